@@ -1,0 +1,1 @@
+"""Tables to sequences, through DuckDB."""

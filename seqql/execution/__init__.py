@@ -1,0 +1,1 @@
+"""Carries out MINE and MATCH: plan, search, post-filter, measure, order."""

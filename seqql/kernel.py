@@ -1,0 +1,47 @@
+"""The two decorators that compile our loops, and the array types that they take."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[Any]
+Flags: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile an entry point: it is cached on disk, releases the GIL, and may allocate."""
+    # numba's cache misses edits to a callee in another file, so the name carries a hash of the callees' files.
+    function.__qualname__ += f"_{_sources_hash(function.__module__)}"
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call. It cannot allocate or return arrays, so it counts no references."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+@cache
+def _sources_hash(module: str) -> str:
+    """A hash of the files that a module's kernels can call into: its own and the compiled modules that it imports."""
+    digest = hashlib.blake2b(digest_size=6)
+    pending, seen = [module], {module}
+    while pending:
+        path = Path(__file__).parent.parent.joinpath(*pending.pop().split(".")).with_suffix(".py")
+        source = path.read_text(encoding="utf-8") if path.is_file() else ""
+        digest.update(source.encode())
+        if "seqql.kernel" in source:
+            fresh = sorted(set(re.findall(r"^from (seqql[\w.]+) import", source, re.MULTILINE)) - seen)
+            seen.update(fresh)
+            pending += fresh
+    return digest.hexdigest()

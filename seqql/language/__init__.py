@@ -1,0 +1,1 @@
+"""Text to checked, frozen statements. Nothing here knows the data."""

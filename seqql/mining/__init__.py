@@ -1,0 +1,1 @@
+"""The searches. They see arrays and tables of numbers, never syntax."""

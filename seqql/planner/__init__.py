@@ -1,0 +1,1 @@
+"""A query and its data to a plan: automaton, limits, relaxation and strategy."""

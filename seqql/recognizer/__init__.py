@@ -1,0 +1,1 @@
+"""Finds and counts the exact occurrences of given patterns."""

@@ -1,0 +1,1 @@
+"""Patterns as arrays, and the tables that users get."""

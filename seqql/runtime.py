@@ -1,0 +1,89 @@
+"""What one running statement may use, and how it is watched and stopped."""
+
+from __future__ import annotations
+
+import os
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqql.errors import Cancelled, LimitError, QueryWarning
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+POLL_SECONDS = 0.05
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of `SET`. `memory_limit` is in bytes and `timeout` in seconds."""
+
+    threads: int = field(default_factory=available_cores)
+    max_patterns: int = 20_000_000
+    memory_limit: int | None = None
+    timeout: float | None = None
+
+
+@dataclass
+class Run:
+    """One statement at work. Kernels poll `stop[0]` and return early when it is set."""
+
+    settings: Settings = field(default_factory=Settings)
+    on_progress: Callable[[str, float], None] | None = None
+    stop: NDArray[np.int64] = field(default_factory=lambda: np.zeros(1, np.int64))
+    began: float = field(default_factory=time.monotonic)
+
+    def warn(self, message: str) -> None:
+        warnings.warn(message, QueryWarning, stacklevel=2)
+
+    def cancel(self) -> None:
+        self.stop[0] = 1
+
+    def check(self) -> None:
+        """Raise if the statement is out of time or was cancelled."""
+        timeout = self.settings.timeout
+        if timeout is not None and time.monotonic() - self.began > timeout:
+            raise LimitError(f"the query passed its timeout of {timeout:g} seconds")
+        if self.stop[0]:
+            raise Cancelled("the query was cancelled")
+
+    def reserve(self, size: int, purpose: str, hint: str | None = None) -> None:
+        """Refuse to go on if `purpose` needs more bytes than `memory_limit` allows."""
+        limit = self.settings.memory_limit
+        if limit is not None and size > limit:
+            raise LimitError(f"{purpose} needs more than memory_limit ({limit:,} bytes)", hint=hint)
+
+    def map(
+        self,
+        work: Callable[[Task], Outcome],
+        tasks: Sequence[Task],
+        stage: str,
+        share_done: Callable[[], float] | None = None,
+    ) -> list[Outcome]:
+        """Do the tasks on worker threads, so that this thread stays free for Ctrl-C, time-outs and progress."""
+        with ThreadPoolExecutor(self.settings.threads) as pool:
+            try:
+                futures = [pool.submit(work, task) for task in tasks]
+                while True:
+                    done, pending = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
+                    self.check()
+                    for future in done:
+                        future.result()
+                    if not pending:
+                        return [future.result() for future in futures]
+                    if self.on_progress:
+                        self.on_progress(stage, share_done() if share_done else len(done) / len(futures))
+            except BaseException:
+                self.cancel()
+                pool.shutdown(cancel_futures=True)
+                raise
