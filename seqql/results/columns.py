@@ -63,3 +63,13 @@ class Lists:
 # An array holds int64, datetime64[D], or float64 with NaN for null.
 Column: TypeAlias = NDArray[Any] | Texts | Labels | Instants | Lists
 LazyColumn: TypeAlias = Column | Callable[[], Column]
+
+
+@dataclass(frozen=True)
+class Elements:
+    """Patterns before they are printed: row i holds the events `offsets[i]:offsets[i + 1]`, as codes into `names`."""
+
+    offsets: NDArray[np.int64]
+    event: NDArray[np.int32]
+    starts_element: NDArray[np.bool_]
+    names: Texts
