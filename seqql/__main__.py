@@ -1,0 +1,7 @@
+"""`python -m seqql` is the `seqql` command."""
+
+import sys
+
+from seqql.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,96 @@
+"""The `seqql` command: its arguments and its exit status."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from seqql.cli.messages import report
+from seqql.errors import Error
+
+FORMATS = ("table", "csv", "json", "jsonl", "spmf")
+FAULT, INTERRUPTED = 1, 130
+EXAMPLE = """example:
+  seqql run -c "MINE PATTERNS FROM 'log.csv' (OBJECT user, TIME ts, EVENT action) LIMIT 10"
+"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_args(arguments, argparse.Namespace(format="table", param=[], db=None, threads=None))
+    if options.command == "run" and bool(options.files) == (options.text is not None):
+        parser.error("run needs either files (- for standard input) or -c TEXT")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        # Each command is a module, so that it imports only what it needs.
+        status: int = import_module(f"seqql.cli.{options.command or 'repl'}").main(options)
+        sys.stdout.flush()
+    except Error as error:
+        report(error)
+        return FAULT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except OSError as fault:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it flushes at exit
+        if isinstance(fault, BrokenPipeError):  # the reader, such as `head`, has all that it wants
+            return 0
+        report(Error(str(fault)))
+        return FAULT
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    # The defaults are set in main(), so that these options may come before or after the command.
+    parameters = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
+    parameters.add_argument("--param", metavar="K=V", action="append", type=_parameter, help="the value of $K")
+    session = argparse.ArgumentParser(add_help=False, parents=[parameters], argument_default=argparse.SUPPRESS)
+    session.add_argument("--format", choices=FORMATS, help="how to write results (default: table)")
+    session.add_argument("--db", metavar="FILE", help="keep what CREATE makes in this file")
+    session.add_argument("--threads", metavar="N", type=_positive, help="how many threads to use (default: every core)")
+
+    parser = argparse.ArgumentParser(
+        prog="seqql",
+        description="SQL for sequences. With no command, seqql starts its REPL.",
+        epilog=EXAMPLE,
+        parents=[session],
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    run = commands.add_parser("run", parents=[session], help="run query files")
+    run.add_argument("files", metavar="FILE", nargs="*", help="a query file, or - for standard input")
+    run.add_argument("-c", dest="text", metavar="TEXT", help="run this text")
+    check = commands.add_parser("check", parents=[parameters], help="list the errors of query files, reading no data")
+    check.add_argument("files", metavar="FILE", nargs="+", help="a query file, or - for standard input")
+    fmt = commands.add_parser("fmt", help="rewrite query files in the standard layout")
+    fmt.add_argument("files", metavar="FILE", nargs="+", help="a query file, or - for standard input and output")
+    fmt.add_argument("--check", action="store_true", help="change nothing; fail if a file would change")
+    return parser
+
+
+def _parameter(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    return name.removeprefix("$"), value
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
+    return int(text)
+
+
+class _Version(argparse.Action):
+    """Looks the version up only when it is asked for, since that costs a tenth of a start."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *ignored: object, **also_ignored: object) -> None:
+        from importlib.metadata import version
+
+        print(f"seqql {version('seqql')}")
+        parser.exit()

@@ -1,0 +1,90 @@
+"""Results as CSV, JSON and Parquet, written by DuckDB."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import duckdb
+import nanoarrow as na
+
+from seqql.errors import DataError
+from seqql.results.result import Result
+from seqql.runtime import Run
+
+FORMATS = {
+    "csv": "FORMAT csv, HEADER",
+    "tsv": "FORMAT csv, HEADER, DELIMITER '\t'",
+    "json": "FORMAT json, ARRAY true",
+    "jsonl": "FORMAT json",
+    "parquet": "FORMAT parquet",
+}
+TEXT_FORMATS = ("csv", "tsv", "json", "jsonl")
+PRINTED_COLUMNS = ("pattern", "antecedent", "consequent")
+# What a spreadsheet would run. A signed number stays as it is.
+FORMULA = r"regexp_matches({0}, '^[=+\-@\t\r]') AND NOT regexp_full_match({0}, '[+-][0-9]*[.,]?[0-9]*')"
+
+
+def export(result: Result, path: Path, format: str, run: Run, escape_formulas: bool) -> None:
+    config = {"threads": run.settings.threads, "autoinstall_known_extensions": False, "temp_directory": ""}
+    try:
+        # A connection of its own, since the time zone is a setting.
+        with duckdb.connect(config=config) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            if zone := _zone(result):
+                connection.execute(f"SET TimeZone = {_literal(zone)}")
+            rows = _scan(connection, result)
+            types = dict(zip(map(_identifier, rows.columns), map(str, rows.types), strict=True))
+            changes = {}
+            if format in ("json", "jsonl"):
+                changes = {name: _json_number(name) for name, kind in types.items() if kind in ("DOUBLE", "FLOAT")}
+            elif format in ("csv", "tsv") and escape_formulas:
+                changes = _escaped_formulas(_scan(connection, result), _free_text(result, types), run)
+            cells = ", ".join(f"{changes.get(name, name)} AS {name}" for name in types)
+            rows.query("result", f"COPY (SELECT {cells} FROM result) TO {_literal(str(path))} ({FORMATS[format]})")
+    except duckdb.Error as fault:
+        raise DataError(f"cannot write the result as {format}: {fault}") from None
+
+
+def _scan(connection: duckdb.DuckDBPyConnection, result: Result) -> duckdb.DuckDBPyRelation:
+    """Good for one pass. Given the bare stream, DuckDB does not import pyarrow and pandas."""
+    return connection.from_arrow(result.__arrow_c_stream__())
+
+
+def _zone(result: Result) -> str | None:
+    schemas = (result.array(name).schema for name in result.columns)
+    return next((schema.timezone for schema in schemas if schema.type == na.Type.TIMESTAMP and schema.timezone), None)
+
+
+def _json_number(name: str) -> str:
+    """JSON has no infinity, but its readers take 1e999 as one."""
+    return (
+        f"CASE WHEN isfinite({name}) THEN to_json({name}) WHEN isnan({name}) THEN NULL "
+        f"WHEN {name} > 0 THEN '1e999'::JSON WHEN {name} < 0 THEN '-1e999'::JSON END"
+    )
+
+
+def _free_text(result: Result, types: dict[str, str]) -> list[str]:
+    """The text columns, less the printed patterns: those quote any event that is not a plain word."""
+    printed = map(_identifier, PRINTED_COLUMNS if result.kind in ("patterns", "rules", "matches") else ())
+    return sorted({name for name, kind in types.items() if kind == "VARCHAR"} - set(printed))
+
+
+def _escaped_formulas(rows: duckdb.DuckDBPyRelation, names: list[str], run: Run) -> dict[str, str]:
+    if not names:
+        return {}
+    [counts] = rows.aggregate(", ".join(f"count(*) FILTER ({FORMULA.format(name)})" for name in names)).fetchall()
+    escaped = [name for name, count in zip(names, counts, strict=True) if count]
+    if escaped:
+        run.warn(
+            f"a spreadsheet would run {sum(counts):,} of the cells in {', '.join(escaped)} as formulas, so each "
+            "is written after an apostrophe; SET escape_formulas = false writes them unchanged"
+        )
+    return {name: f"CASE WHEN {FORMULA.format(name)} THEN '''' || {name} ELSE {name} END" for name in escaped}
+
+
+def _identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

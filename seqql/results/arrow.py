@@ -1,0 +1,74 @@
+"""Result columns as Arrow arrays, sharing their buffers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+import nanoarrow as na
+import numpy as np
+from numpy.typing import NDArray
+
+from seqql.results.columns import Column, Instants, Labels, Lists, Texts
+
+DAYS_PER_MONTH = 30  # as DuckDB hands an interval to Python
+
+
+def take(texts: Texts, indexes: NDArray[Any]) -> Texts:
+    """The strings at `indexes`, in that order."""
+    starts = texts.offsets[:-1][indexes]
+    sizes = texts.offsets[1:][indexes] - starts
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    data = np.empty(offsets[-1], np.uint8)
+    # An index takes eight bytes for each byte that it moves, so the strings go a batch at a time.
+    for begin in range(0, len(sizes), 1 << 16):
+        end = min(begin + (1 << 16), len(sizes))
+        shifts = np.repeat(starts[begin:end] - offsets[begin:end], sizes[begin:end])
+        data[offsets[begin] : offsets[end]] = texts.data[shifts + np.arange(offsets[begin], offsets[end])]
+    return Texts(offsets, data)
+
+
+def arrow_array(column: Column) -> Any:
+    match column:
+        case Texts(offsets, data):
+            return _array(na.large_string(), len(column), offsets, data)
+        case Labels(codes, names):
+            return arrow_array(take(names, codes))
+        case Instants(microseconds, zone):
+            return _array(na.timestamp("us", zone), len(microseconds), microseconds)
+        case Lists(offsets, values):
+            items = arrow_array(values)
+            return _array(na.large_list(items.schema), len(offsets) - 1, offsets, children=[items])
+    if column.dtype.kind == "M":
+        return _array(na.date32(), len(column), column.astype(np.int32))
+    if column.dtype.kind == "f":
+        validity = np.packbits(~np.isnan(column), bitorder="little")
+        return _array(na.float64(), len(column), column.astype(np.float64, copy=False), validity=validity)
+    return _array(na.int64(), len(column), column.astype(np.int64, copy=False))
+
+
+def arrow_table(columns: dict[str, Any], row_count: int) -> na.Array:
+    """One record batch of Arrow arrays."""
+    schema = na.struct({name: array.schema for name, array in columns.items()}, nullable=False)
+    return na.Array(_array(schema, row_count, children=list(columns.values())))
+
+
+def python_values(column: na.Array) -> Iterator[Any]:
+    """A column's values, with SQL's integer sums as `int` and its intervals as `timedelta`."""
+    values = column.iter_py()
+    if column.schema.type == na.Type.DECIMAL128 and column.schema.scale == 0:
+        return (value if value is None else int(value) for value in values)
+    if column.schema.type == na.Type.INTERVAL_MONTH_DAY_NANO:
+        return (value and _duration(*value) for value in values)
+    return iter(values)
+
+
+def _duration(months: int, days: int, nanoseconds: int) -> timedelta:
+    return timedelta(days=months * DAYS_PER_MONTH + days, microseconds=nanoseconds // 1000)
+
+
+def _array(schema: Any, length: int, *buffers: NDArray[Any], validity: Any = None, children: Any = ()) -> Any:
+    contiguous = [np.ascontiguousarray(buffer) for buffer in buffers]
+    return na.c_array_from_buffers(schema, length, [validity, *contiguous], children=children, validation_level="none")

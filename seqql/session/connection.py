@@ -1,0 +1,139 @@
+"""A session: a database, its options, and the statements that run on it."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from seqql.data.database import Database
+from seqql.errors import Error
+from seqql.language.script import statements
+from seqql.language.statements import Copy, Set, Statement
+from seqql.results.result import Result
+from seqql.runtime import Run
+from seqql.session.dispatch import answer
+from seqql.session.options import changed_options, read_option, starting_options
+from seqql.session.watch import watched
+
+
+class Connection:
+    """Runs statements, and keeps what they load and create. Threads may share one: their calls take turns.
+
+    With a `path`, what `CREATE` makes is kept in that file. With `allow_files=False` no statement can reach a file or
+    the network, and `SET` cannot raise the limits given here. `memory_limit` is in bytes or like "2GB", and `timeout`
+    is in seconds. `on_progress` is called during long work with a stage's name and the share of it that is done.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        threads: int | None = None,
+        allow_files: bool = True,
+        timeout: float | None = None,
+        memory_limit: int | str | None = None,
+        max_patterns: int | None = None,
+        on_progress: Callable[[str, float], None] | None = None,
+    ) -> None:
+        self._start = self.options = starting_options(
+            threads=threads, timeout=timeout, memory_limit=memory_limit, max_patterns=max_patterns
+        )
+        limits = self._start.limits
+        self._database = Database(
+            path, allow_files=allow_files, threads=limits.threads, memory_limit=limits.memory_limit
+        )
+        self._allow_files = allow_files
+        self._on_progress = on_progress
+        self._turn = threading.RLock()
+        self._cancelled = threading.Event()
+        self._closed = False
+
+    def execute(self, text: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None) -> Result:
+        """Run a script and return its last statement's result. `timeout` is in seconds, for the whole call."""
+        return self.run(statements(text, params), timeout=timeout)
+
+    def run(self, script: Sequence[Statement], *, timeout: float | None = None, folder: Path | None = None) -> Result:
+        """Run parsed statements, with their relative paths starting at `folder`."""
+        # A stranger must not get more time by sending more statements.
+        budgets = [timeout, None if self._allow_files else self._start.limits.timeout]
+        budget = min((read_option("timeout", seconds) for seconds in budgets if seconds is not None), default=None)
+        result = Result({}, 0)
+        with self._turn:
+            began = time.monotonic()
+            self._cancelled.clear()
+            self._database.folder = folder
+            for statement in script:
+                with self.working(budget, began) as (database, run):
+                    result = self._outcome(statement, database, run)
+        return result
+
+    def register(self, name: str, table: Any) -> None:
+        """Give a name to a pandas, Polars or Arrow table, to lists of lists, or to a Result."""
+        with self._turn:
+            self._check_open()
+            self._database.register(name, table)
+
+    def cancel(self) -> None:
+        """Stop the call that another thread is running: it raises `Cancelled`. The connection stays usable."""
+        self._cancelled.set()
+
+    def close(self) -> None:
+        with self._turn:
+            self._closed = True
+            self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *fault: object) -> None:
+        self.close()
+
+    @contextmanager
+    def working(self, budget: float | None = None, began: float = 0.0) -> Iterator[tuple[Database, Run]]:
+        """The database and a watched run, for one statement of a call that may last `budget` seconds from `began`."""
+        with self._turn:
+            self._check_open()
+            run = Run(self.options.limits, self._on_progress)
+            own = run.settings.timeout
+            if budget is not None and (own is None or began + budget < run.began + own):
+                run = replace(run, settings=replace(run.settings, timeout=budget), began=began)
+            with watched(run, self._cancelled, self._database.interrupt):
+                yield self._database, run
+
+    def _outcome(self, statement: Statement, database: Database, run: Run) -> Result:
+        match statement:
+            case Set():
+                self.options = changed_options(self.options, statement, self._start, self._allow_files)
+            case Copy(body, file, stated_format):
+                from seqql.session.copying import copy_to, file_format
+
+                path = database.output_path(file)
+                chosen = file_format(file, stated_format)
+                copy_to(answer(body, database, run), path, chosen, run, self.options.escape_formulas)
+            case _:
+                return answer(statement, database, run)
+        return Result({}, 0)
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise Error("the connection is closed")
+
+
+connect = Connection
+
+
+def query(
+    text: str, tables: Mapping[str, Any] | None = None, params: Mapping[str, Any] | None = None, **options: Any
+) -> Result:
+    """Run a script on a fresh connection that knows `tables` by name. `options` are those of `connect`."""
+    script = statements(text, params)
+    with Connection(**options) as connection:
+        for name, table in (tables or {}).items():
+            connection.register(name, table)
+        return connection.run(script)

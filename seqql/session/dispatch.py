@@ -1,0 +1,53 @@
+"""Hands each kind of statement to the stage that carries it out."""
+
+from __future__ import annotations
+
+from seqql.data.database import Database
+from seqql.language.query import Dependencies, Query
+from seqql.language.sources import Name, Select
+from seqql.language.statements import (
+    CreateGranularity,
+    CreateSequences,
+    CreateTable,
+    CreateTaxonomy,
+    Describe,
+    Drop,
+    Explain,
+    ShowTables,
+    Statement,
+)
+from seqql.results.result import Result
+from seqql.runtime import Run
+
+
+def answer(statement: Statement | Name, database: Database, run: Run) -> Result:
+    """The statement's rows. One that only changes the catalog gives a result with no columns."""
+    match statement:
+        case Query() | Dependencies():
+            from seqql.execution.statement import execute
+
+            return execute(statement, database, run)
+        case Explain():
+            from seqql.execution.statement import explain
+
+            return explain(statement, database, run)
+        case Select():
+            return database.select(statement, run)
+        case Name(text, place):
+            quoted = text.replace('"', '""')
+            return database.select(Select(f'SELECT * FROM "{quoted}"', place=place), run)
+        case Describe(source):
+            return database.describe(source, run)
+        case ShowTables():
+            return database.show_tables()
+        case CreateTable(name, body, replace):
+            database.create_table(name, body if isinstance(body, Select) else answer(body, database, run), replace, run)
+        case CreateSequences():
+            database.create_sequences(statement, run)
+        case CreateTaxonomy():
+            database.create_taxonomy(statement, run)
+        case CreateGranularity():
+            database.create_granularity(statement, run)
+        case Drop():
+            database.drop(statement)
+    return Result({}, 0)
