@@ -1,0 +1,135 @@
+"""Every occurrence that a query describes, listed one by one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, combinations_with_replacement, product
+
+from tests.reference.counting import window_bound
+from tests.reference.log import Sequence, grouped, subsets
+from tests.reference.patterns import FilledGraph, ParallelEpisode, Pattern
+from tests.reference.query import parts_of
+from tests.reference.shapes import AllNodes, Element, Implication, Reading
+from tests.reference.timing import extent_holds, first, gaps_hold, last, spread_holds
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """`points` are in printed order. In a rule, the first `split` elements are the antecedent."""
+
+    sequence: Sequence
+    points: tuple
+    pattern: Pattern
+    split: int | None = None
+
+    @cached_property
+    def moments(self):
+        return [point.moment for point in self.points]
+
+    @cached_property
+    def interval(self):
+        return first(self.points), last(self.points)
+
+
+def occurrences(query):
+    """The occurrences of each (pattern, split), in scan order."""
+    if isinstance(query.shape, AllNodes):
+        candidates = graph_occurrences
+    else:
+        candidates = parallel_occurrences if query.target.startswith("PARALLEL") else serial_occurrences
+    found = [each for sequence in query.log.sequences for each in candidates(query, sequence) if qualifies(query, each)]
+    found.sort(key=lambda occurrence: occurrence.moments)
+    return grouped(((occurrence.pattern, occurrence.split), occurrence) for occurrence in found)
+
+
+def qualifies(query, occurrence):
+    """What WHERE asks of an occurrence as a whole."""
+    log, points = query.log, occurrence.points
+
+    def choices_of_rows():
+        return product(*(point.rows for point in points))
+
+    def nodes_agree(rows):
+        row_of_node = dict(zip(query.shape.names, rows, strict=True))
+        return all(condition.holds(row_of_node) for condition in query.node_conditions)
+
+    return (
+        extent_holds("span", query.limits, points, log)
+        and not any(p.moment == q.moment and log.are_related(p.event, q.event) for p, q in combinations(points, 2))
+        and all(absence.holds(points, occurrence.sequence, log) for absence in query.absences)
+        and any(all(aggregate.holds(rows) for aggregate in query.aggregates) for rows in choices_of_rows())
+        and (not query.node_conditions or any(map(nodes_agree, choices_of_rows())))
+    )
+
+
+def printed_order(points):
+    return tuple(sorted(points, key=lambda point: (point.event.order, point.moment)))
+
+
+def possible_elements(query, sequence):
+    """The sets of unrelated points that lie within some spread of the query."""
+    log = query.log
+    if query.target.startswith("SERIAL"):
+        return [(point,) for point in sequence.points]
+    spreads = [query.limits, *(element.spread for element in parts_of(query.shape, Element) if element.spread)]
+    elements = set()
+    for ends in combinations_with_replacement(sequence.points, 2):
+        if any(spread_holds(limits, ends, log) for limits in spreads):
+            grown = [()]
+            for point in sequence.points:
+                if first(ends) <= point.moment <= last(ends):
+                    grown += [
+                        (*old, point) for old in grown if not any(log.are_related(point.event, p.event) for p in old)
+                    ]
+            elements.update(map(printed_order, grown[1:]))
+    return list(elements)
+
+
+def serial_occurrences(query, sequence):
+    elements = possible_elements(query, sequence)
+    followers = {
+        element: [
+            following
+            for following in elements
+            if last(element) < first(following) and gaps_hold(query.limits, element, following, query.log)
+        ]
+        for element in elements
+    }
+    longest = window_bound(query)
+    pending = [(element,) for element in elements]
+    while pending:
+        chain = pending.pop()
+        if longest and not longest.holds(first(chain[0]), last(chain[-1]), query.log):
+            continue
+        pending += [(*chain, following) for following in followers[chain[-1]]]
+        reading = Reading(chain, query.limits, sequence, query.log)
+        if isinstance(query.shape, Implication):
+            splits = query.shape.splits(reading)
+        else:
+            splits = [None] if len(chain) in query.shape.ends(reading, 0) else []
+        for split in splits:
+            pattern = Pattern(tuple(tuple(point.event for point in element) for element in chain))
+            yield Occurrence(sequence, sum(chain, ()), pattern, split)
+
+
+def parallel_occurrences(query, sequence):
+    for points in subsets(printed_order(sequence.points), least=1):
+        yield Occurrence(sequence, points, ParallelEpisode(tuple((point.event,) for point in points)))
+
+
+def graph_occurrences(query, sequence):
+    graph, log = query.shape, query.log
+
+    def link_holds(source, edge, target):
+        is_ordered = source.moment < target.moment or (source.moment == target.moment and edge.admits_equal_times)
+        return (
+            is_ordered
+            and gaps_hold(query.limits + edge.limits, (source,), (target,), log)
+            and edge.reaches((source,), (target,), sequence, log)
+        )
+
+    fitting = [[point for point in sequence.points if node.terms[0].fits(point, log)] for _, node in graph.nodes]
+    for points in product(*fitting):
+        point_of = dict(zip(graph.names, points, strict=True))
+        links = [(point_of[source], edge, point_of[target]) for source, edge, target in graph.links]
+        if len(set(points)) == len(points) and all(link_holds(*link) for link in links):
+            yield Occurrence(sequence, points, FilledGraph(tuple((point.event,) for point in points)))
