@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum
+from fractions import Fraction
 from typing import Literal
 
 from seqql.errors import Place
@@ -40,6 +41,27 @@ class SortKey:
 
 
 @dataclass(frozen=True)
+class Batches:
+    """`BATCHES first TO last` of a stream, both included. By default, all of them."""
+
+    first: int = 1
+    last: int | None = None
+
+
+@dataclass(frozen=True)
+class LastBatches:
+    count: int
+
+
+@dataclass(frozen=True)
+class Period:
+    """The batches of a stream `BETWEEN start AND end`."""
+
+    start: str | Fraction
+    end: str | Fraction
+
+
+@dataclass(frozen=True)
 class Query:
     """`shape` is an Implication for RULES and only then. An empty `order` stands for the default."""
 
@@ -65,6 +87,7 @@ class Query:
     limit: int | None = None
     strategy: Name | None = None
     parameters: tuple[tuple[str, object], ...] = ()  # the values that DEFINE and node conditions use
+    batches: Batches | LastBatches | Period | None = None  # set only if the source must be a stream
     place: Place | None = field(default=None, compare=False)
 
 

@@ -112,10 +112,14 @@ class AnyPath:
 
 @dataclass(frozen=True)
 class AllNodes:
-    """An acyclic graph of rigid edges, whose nodes are one term each, in the order of their declaration."""
+    """An acyclic graph of rigid edges, whose nodes are one term each, in the order of their declaration.
+
+    `a & a & b` is a multiset: its events in print order, with no links, printed as it is written.
+    """
 
     nodes: tuple[Node, ...]
     links: tuple[Link, ...]
+    is_multiset: bool = False
 
 
 @dataclass(frozen=True)

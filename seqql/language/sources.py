@@ -8,6 +8,8 @@ from typing import TypeAlias
 from seqql.errors import Place
 from seqql.language.timing import Duration
 
+FORMATS = ("csv", "tsv", "parquet", "json", "jsonl", "xlsx", "xes", "spmf", "basket")
+
 
 @dataclass(frozen=True)
 class Name:

@@ -70,6 +70,27 @@ class CreateTable:
 
 
 @dataclass(frozen=True)
+class CreateStream:
+    """`query` has the stream's shape, limits and conditions, and its name as the source. `error` 0.1% is 1/1000."""
+
+    name: Name
+    error: Fraction
+    query: Query
+    windows_per_level: int = 2
+    tilt: tuple[int, ...] = ()
+    replace: bool = False
+
+
+@dataclass(frozen=True)
+class Insert:
+    """`INSERT INTO stream FROM source [ID 'batch id']`"""
+
+    stream: Name
+    source: Source
+    batch_id: str | None = None
+
+
+@dataclass(frozen=True)
 class Copy:
     """`format` is None where the file's extension decides."""
 
@@ -99,7 +120,7 @@ class ShowTables:
 
 @dataclass(frozen=True)
 class Drop:
-    """`kind` is table, sequences, taxonomy or granularity."""
+    """`kind` is table, sequences, taxonomy, granularity or stream."""
 
     kind: str
     name: Name
@@ -120,6 +141,8 @@ Statement: TypeAlias = (
     | CreateTaxonomy
     | CreateGranularity
     | CreateTable
+    | CreateStream
+    | Insert
     | Copy
     | Explain
     | Describe

@@ -9,6 +9,9 @@ from typing import Literal
 
 from seqql.errors import Place
 
+ELAPSED_UNITS = ("millisecond", "second", "minute", "hour", "day", "week")
+CALENDAR_UNITS = ("minute", "hour", "day", "week", "month", "quarter", "year")
+
 
 class Scale(Enum):
     """What a duration counts."""

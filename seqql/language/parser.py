@@ -1,0 +1,116 @@
+"""One statement's lexemes to a Lark tree. The parser's state decides whether a word is a keyword, a name or SQL."""
+
+from __future__ import annotations
+
+import copy
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from lark import Lark, Token, Tree, UnexpectedToken
+from platformdirs import user_cache_path
+
+from seqql import grammar
+from seqql.language.diagnostics import refuse_stray_text, syntax_error
+from seqql.language.embedded import SQL_TERMINALS, EmbeddedSql
+from seqql.language.names import RESERVED
+from seqql.language.sizes import refuse_deep_brackets, refuse_deep_operators
+from seqql.language.tokens import Lexeme, Script
+
+
+@cache
+def _lark() -> Lark:
+    # Lark unpickles its cache, so the file must not be in a shared folder. It does without one that it cannot write.
+    folder = user_cache_path("seqql")
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return Lark(
+        Path(grammar.__file__).with_name("seqql.lark").read_text(encoding="utf-8"),
+        start="statement",
+        parser="lalr",
+        lexer="basic",
+        propagate_positions=True,
+        cache=str(folder / f"grammar.{sys.implementation.cache_tag}.pickle"),
+    )
+
+
+@cache
+def terminals() -> dict[str, str]:
+    """Lark's name for each keyword and sign."""
+    return {terminal.pattern.value: terminal.name for terminal in _lark().terminals}
+
+
+class StatementParser:
+    """`tokens` holds what has been read, each typed by the part that it plays."""
+
+    def __init__(self, script: Script, lexemes: list[Lexeme]) -> None:
+        self.tokens: list[Token] = []
+        self._script = script
+        self._lexemes = lexemes
+        self._sql = EmbeddedSql(lexemes)
+        self._position = 0
+        self._parser = _lark().parse_interactive("")
+
+    def parse(self) -> Tree[Token]:
+        self.read_to_end()
+        tree = self._feed("$END", self._position + 1)
+        refuse_deep_operators(self._script, tree)
+        return tree
+
+    def read_to_end(self) -> None:
+        """Read all but the end of the statement, so that `expected` tells how it could go on."""
+        refuse_stray_text(self._script, self._lexemes)
+        refuse_deep_brackets(self._script, self._lexemes)
+        while self._lexemes[self._position].kind != "END":
+            self._feed(*self._next_token())
+
+    def expected(self) -> set[str]:
+        """The keywords and signs, as typed, and the other terminals, in angle brackets, that may come next."""
+        spelling = {name: key for key, name in terminals().items()}
+        return {spelling.get(name, f"<{name}>") for name in self._parser.accepts()}
+
+    def _next_token(self) -> tuple[str, int]:
+        """The next terminal, and the index of the lexeme after it."""
+        choices = self._parser.choices()
+        for terminal in SQL_TERMINALS:
+            if terminal in choices and (end := self._sql.end(terminal, self._position)) > self._position:
+                return terminal, end
+        lexeme = self._lexemes[self._position]
+        readings = [terminal for terminal in _readings(lexeme) if terminal in choices]
+        if len(readings) > 1 and lexeme.key not in ("AND", "OR"):
+            readings.sort(key=self._leads_nowhere)
+        return (readings[0] if readings else "UNREADABLE"), self._position + 1
+
+    def _leads_nowhere(self, terminal: str) -> bool:
+        """Whether reading this lexeme as `terminal` leaves no way to read the next."""
+        trial = self._parser.copy(deepcopy_values=False)
+        trial.parser_state.parse_conf = copy.copy(trial.parser_state.parse_conf)
+        trial.parser_state.parse_conf.callbacks = {}  # they would add to the trees that both parsers share
+        try:
+            trial.feed_token(Token(terminal, ""))
+        except UnexpectedToken:
+            return True
+        return trial.choices().keys().isdisjoint(_readings(self._lexemes[self._position + 1]))
+
+    def _feed(self, terminal: str, end: int) -> Tree[Token]:
+        start_pos, end_pos = self._lexemes[self._position].start, self._lexemes[end - 1].end
+        token = Token(terminal, self._script.text[start_pos:end_pos], start_pos, end_pos=end_pos)
+        try:
+            result = self._parser.feed_token(token)
+        except UnexpectedToken:
+            raise syntax_error(self._script, self._lexemes, self._position, self.tokens, self.expected()) from None
+        self.tokens.append(token)
+        self._position = end
+        return result
+
+
+def _readings(lexeme: Lexeme) -> Iterator[str]:
+    """The terminals that a lexeme can be, a keyword before a name."""
+    if lexeme.kind == "END":
+        yield "$END"
+    if lexeme.key in terminals():
+        yield terminals()[lexeme.key]
+    if lexeme.key not in RESERVED and lexeme.kind != "END":
+        yield lexeme.kind

@@ -1,0 +1,88 @@
+"""Query text as tokens. One scan serves seqql and the SQL inside it, and never fails."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from seqql.errors import Place, QueryError
+from seqql.language.names import WORD
+
+NUMBER = r"(?:[0-9]+(?:_[0-9]+)*(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+
+_KINDS = {
+    "LONG_ARROW": r"-->",
+    "COMMENT": r"--[^\r\n]*|/\*.*?\*/",
+    "STRING": r"'(?:[^']|'')*+'",
+    "QUOTED_NAME": r'"(?:[^"]|"")*+"',
+    "SQL_STRING": r"[eE]'(?:[^'\\]|\\.|'')*+'|\$(?P<tag>[^\W\d]\w*|)\$.*?\$(?P=tag)\$",
+    "UNCLOSED": r"""(?:['"]|[eE]'|/\*|\$(?:[^\W\d]\w*)?\$).*""",
+    "WORD": WORD,
+    "NUMBER": NUMBER,
+    "PARAMETER": r"\$\w+",
+    "SIGN": r"[-~=]>|[-~=]\[|[<>!]=|<>|\.\.\.|[^\s\ufeff]",
+}
+_TOKEN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()), re.DOTALL)
+
+OPENERS = frozenset({"(", "[", "{", "-[", "~[", "=["})
+CLOSERS = frozenset({")", "]", "}"})
+COMPARISONS = frozenset({"<", "<=", "=", "!=", "<>", ">=", ">"})
+
+
+class Lexeme(NamedTuple):
+    """A token as scanned, before the parser decides what part it plays. `key` is a word in upper case, or a sign."""
+
+    kind: str
+    key: str
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+def scan(text: str) -> Iterator[Lexeme]:
+    """All but the white space."""
+    for found in _TOKEN.finditer(text):
+        kind, spelling = str(found.lastgroup), found.group()
+        yield Lexeme(kind, spelling.upper() if kind in ("WORD", "SIGN") else "", spelling, found.start())
+
+
+def split_statements(text: str) -> Iterator[list[Lexeme]]:
+    """Each statement without its comments. It closes with its `;`, or with an END that stands for the end of the text."""
+    statement: list[Lexeme] = []
+    for lexeme in scan(text):
+        if lexeme.key == ";":
+            if statement:
+                yield [*statement, lexeme._replace(kind="END")]
+            statement = []
+        elif lexeme.kind != "COMMENT":
+            statement.append(lexeme)
+    if statement:
+        yield [*statement, Lexeme("END", ";", "", statement[-1].end)]
+
+
+class Script:
+    """The text of a query, and the places in it."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def _lines(self) -> tuple[list[str], list[int]]:
+        lines = self.text.split("\n")
+        return lines, list(accumulate((len(line) + 1 for line in lines), initial=0))
+
+    def place(self, start: int, end: int) -> Place:
+        lines, starts = self._lines
+        index = bisect_right(starts, start) - 1
+        column = start - starts[index]
+        return Place(index + 1, column + 1, min(end - start, len(lines[index]) - column), lines[index])
+
+    def error(self, reason: str, at: Lexeme, hint: str | None = None) -> QueryError:
+        return QueryError(reason, self.place(at.start, at.end), hint)
