@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import duckdb
 import nanoarrow as na
 
-from seqql.errors import DataError
+from seqql.data.engine import Engine
+from seqql.data.sql import identifier, literal
 from seqql.results.result import Result
 from seqql.runtime import Run
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
 
 FORMATS = {
     "csv": "FORMAT csv, HEADER",
@@ -25,29 +30,22 @@ FORMULA = r"regexp_matches({0}, '^[=+\-@\t\r]') AND NOT regexp_full_match({0}, '
 
 
 def export(result: Result, path: Path, format: str, run: Run, escape_formulas: bool) -> None:
-    config = {"threads": run.settings.threads, "autoinstall_known_extensions": False, "temp_directory": ""}
-    try:
-        # A connection of its own, since the time zone is a setting.
-        with duckdb.connect(config=config) as connection:
-            connection.execute("SET enable_progress_bar = false")
-            if zone := _zone(result):
-                connection.execute(f"SET TimeZone = {_literal(zone)}")
-            rows = _scan(connection, result)
-            types = dict(zip(map(_identifier, rows.columns), map(str, rows.types), strict=True))
-            changes = {}
-            if format in ("json", "jsonl"):
-                changes = {name: _json_number(name) for name, kind in types.items() if kind in ("DOUBLE", "FLOAT")}
-            elif format in ("csv", "tsv") and escape_formulas:
-                changes = _escaped_formulas(_scan(connection, result), _free_text(result, types), run)
-            cells = ", ".join(f"{changes.get(name, name)} AS {name}" for name in types)
-            rows.query("result", f"COPY (SELECT {cells} FROM result) TO {_literal(str(path))} ({FORMATS[format]})")
-    except duckdb.Error as fault:
-        raise DataError(f"cannot write the result as {format}: {fault}") from None
+    # An engine of its own, so that writing to stdout needs no session.
+    with closing(Engine(None, True, run)) as engine, engine.in_zone(_zone(result)), engine.working() as connection:
 
+        def scan() -> DuckDBPyRelation:
+            """Good for one pass. Given the bare stream, DuckDB does not import pyarrow and pandas."""
+            return connection.from_arrow(result.__arrow_c_stream__())
 
-def _scan(connection: duckdb.DuckDBPyConnection, result: Result) -> duckdb.DuckDBPyRelation:
-    """Good for one pass. Given the bare stream, DuckDB does not import pyarrow and pandas."""
-    return connection.from_arrow(result.__arrow_c_stream__())
+        rows = scan()
+        types = dict(zip(map(identifier, rows.columns), map(str, rows.types), strict=True))
+        changes = {}
+        if format in ("json", "jsonl"):
+            changes = {name: _json_number(name) for name, kind in types.items() if kind in ("DOUBLE", "FLOAT")}
+        elif format in ("csv", "tsv") and escape_formulas:
+            changes = _escaped_formulas(scan(), _free_text(result, types), run)
+        cells = ", ".join(f"{changes.get(name, name)} AS {name}" for name in types)
+        rows.query("result", f"COPY (SELECT {cells} FROM result) TO {literal(str(path))} ({FORMATS[format]})")
 
 
 def _zone(result: Result) -> str | None:
@@ -65,11 +63,11 @@ def _json_number(name: str) -> str:
 
 def _free_text(result: Result, types: dict[str, str]) -> list[str]:
     """The text columns, less the printed patterns: those quote any event that is not a plain word."""
-    printed = map(_identifier, PRINTED_COLUMNS if result.kind in ("patterns", "rules", "matches") else ())
+    printed = map(identifier, PRINTED_COLUMNS if result.kind in ("patterns", "rules", "matches") else ())
     return sorted({name for name, kind in types.items() if kind == "VARCHAR"} - set(printed))
 
 
-def _escaped_formulas(rows: duckdb.DuckDBPyRelation, names: list[str], run: Run) -> dict[str, str]:
+def _escaped_formulas(rows: DuckDBPyRelation, names: list[str], run: Run) -> dict[str, str]:
     if not names:
         return {}
     [counts] = rows.aggregate(", ".join(f"count(*) FILTER ({FORMULA.format(name)})" for name in names)).fetchall()
@@ -80,11 +78,3 @@ def _escaped_formulas(rows: duckdb.DuckDBPyRelation, names: list[str], run: Run)
             "is written after an apostrophe; SET escape_formulas = false writes them unchanged"
         )
     return {name: f"CASE WHEN {FORMULA.format(name)} THEN '''' || {name} ELSE {name} END" for name in escaped}
-
-
-def _identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"

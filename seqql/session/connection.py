@@ -12,14 +12,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from seqql.data.database import Database
-from seqql.errors import Error
+from seqql.errors import Error, LimitError
 from seqql.language.script import statements
 from seqql.language.statements import Copy, Set, Statement
 from seqql.results.result import Result
 from seqql.runtime import Run
 from seqql.session.dispatch import answer
 from seqql.session.options import changed_options, read_option, starting_options
-from seqql.session.watch import watched
 
 
 class Connection:
@@ -51,7 +50,7 @@ class Connection:
         self._allow_files = allow_files
         self._on_progress = on_progress
         self._turn = threading.RLock()
-        self._cancelled = threading.Event()
+        self._call = Run(limits)
         self._closed = False
 
     def execute(self, text: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None) -> Result:
@@ -64,24 +63,25 @@ class Connection:
         budgets = [timeout, None if self._allow_files else self._start.limits.timeout]
         budget = min((read_option("timeout", seconds) for seconds in budgets if seconds is not None), default=None)
         result = Result({}, 0)
-        with self._turn:
-            began = time.monotonic()
-            self._cancelled.clear()
-            self._database.folder = folder
+        with self.working() as (database, call):
+            database.folder = folder
             for statement in script:
-                with self.working(budget, began) as (database, run):
-                    result = self._outcome(statement, database, run)
+                run = replace(call, settings=self.options.limits, began=time.monotonic())
+                own = run.settings.timeout
+                if budget is not None and (own is None or call.began + budget < run.began + own):
+                    run = replace(call, settings=replace(run.settings, timeout=budget))
+                run.check()
+                result = self._outcome(statement, database, run)
         return result
 
     def register(self, name: str, table: Any) -> None:
         """Give a name to a pandas, Polars or Arrow table, to lists of lists, or to a Result."""
-        with self._turn:
-            self._check_open()
-            self._database.register(name, table)
+        with self.working() as (database, _):
+            database.register(name, table)
 
     def cancel(self) -> None:
         """Stop the call that another thread is running: it raises `Cancelled`. The connection stays usable."""
-        self._cancelled.set()
+        self._call.cancel()
 
     def close(self) -> None:
         with self._turn:
@@ -95,16 +95,16 @@ class Connection:
         self.close()
 
     @contextmanager
-    def working(self, budget: float | None = None, began: float = 0.0) -> Iterator[tuple[Database, Run]]:
-        """The database and a watched run, for one statement of a call that may last `budget` seconds from `began`."""
+    def working(self) -> Iterator[tuple[Database, Run]]:
+        """This thread's turn with the database, under a run that `cancel` stops."""
         with self._turn:
-            self._check_open()
-            run = Run(self.options.limits, self._on_progress)
-            own = run.settings.timeout
-            if budget is not None and (own is None or began + budget < run.began + own):
-                run = replace(run, settings=replace(run.settings, timeout=budget), began=began)
-            with watched(run, self._cancelled, self._database.interrupt):
-                yield self._database, run
+            if self._closed:
+                raise Error("the connection is closed")
+            self._call = Run(self.options.limits, self._on_progress)
+            try:
+                yield self._database, self._call
+            except MemoryError:
+                raise LimitError("the query ran out of memory", hint="raise the support, or bound length") from None
 
     def _outcome(self, statement: Statement, database: Database, run: Run) -> Result:
         match statement:
@@ -119,10 +119,6 @@ class Connection:
             case _:
                 return answer(statement, database, run)
         return Result({}, 0)
-
-    def _check_open(self) -> None:
-        if self._closed:
-            raise Error("the connection is closed")
 
 
 connect = Connection

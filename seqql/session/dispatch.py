@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from seqql.data.database import Database
+from seqql.data.sql import identifier
 from seqql.language.query import Dependencies, Query
 from seqql.language.sources import Name, Select
 from seqql.language.statements import (
@@ -34,8 +35,7 @@ def answer(statement: Statement | Name, database: Database, run: Run) -> Result:
         case Select():
             return database.select(statement, run)
         case Name(text, place):
-            quoted = text.replace('"', '""')
-            return database.select(Select(f'SELECT * FROM "{quoted}"', place=place), run)
+            return database.select(Select(f"SELECT * FROM {identifier(text)}", place=place), run)
         case Describe(source):
             return database.describe(source, run)
         case ShowTables():

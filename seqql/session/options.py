@@ -88,3 +88,4 @@ _READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "timeout": (_or_none(float, SECONDS), "a number of seconds above 0, a time such as '5 minutes', or none"),
     "escape_formulas": (lambda value: {"true": True, "false": False}[str(value).lower()], "true or false"),
 }
+OPTION_NAMES = tuple(_READERS)
