@@ -1,0 +1,193 @@
+"""The user's own SQL. DuckDB parses it, we resolve its tables and vet its functions, and DuckDB prints it again."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import PurePath
+from typing import Any, TypeAlias
+
+from seqql.data.column_types import typed_select
+from seqql.data.engine import Engine
+from seqql.data.sql import literal
+from seqql.data.tables import Table
+from seqql.data.timeline import MICROSECONDS
+from seqql.errors import Place, QueryError
+from seqql.language.sources import File, Name, Select
+from seqql.language.timing import Duration, Scale
+
+Node: TypeAlias = dict[str, Any]
+Parameters: TypeAlias = tuple[tuple[str, object], ...]
+TableFinder: TypeAlias = Callable[[File | Name], Table]
+
+SANDBOX_TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "repeat", "json_each", "json_tree"}
+SANDBOX_HIDDEN_FUNCTIONS = re.compile(
+    r"current_(setting|query)|getenv|getvariable|json_serialize_plan|get_block_size|write_log|sleep.*|(duckdb|pg|pragma)_.*"
+)
+QUOTED_OR_TABLE_PARAMETER = re.compile(r"""(?is)'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|\b(FROM|JOIN)\s+\$(\w+)""")
+
+
+@dataclass
+class Statement:
+    """A `SELECT` that is fit to run. It holds on to the tables that it reads."""
+
+    engine: Engine
+    tree: Node
+    parameters: Parameters
+    place: Place | None
+    tables: list[Table]
+
+    @classmethod
+    def parse(cls, engine: Engine, select: Select, find_table: TableFinder) -> Statement:
+        sql = _with_paths(select.sql, select.parameters)
+        statement = cls(engine, _parsed(engine, sql, select.place), select.parameters, select.place, [])
+        statement._resolve(statement.tree, frozenset(), find_table)
+        return statement
+
+    def sql(self) -> str:
+        return _printed(self.engine, self.tree)
+
+    def values(self, node: Node | None = None) -> dict[str, object]:
+        """The parameters that the statement, or a part of it, uses: DuckDB refuses any others."""
+        given = {name.casefold(): value for name, value in self.parameters}
+        values = {}
+        for name in (part["identifier"] for part in descendants(node or self.tree) if part.get("class") == "PARAMETER"):
+            if name.casefold() not in given:
+                raise QueryError(f"the parameter ${name} has no value", self.place)
+            values[name] = _sql_value(given[name.casefold()], self.place)
+        return values
+
+    def _resolve(self, node: Any, local_names: frozenset[str], find_table: TableFinder) -> None:
+        """`local_names` are the `WITH` names in scope."""
+        if isinstance(node, list):
+            for item in node:
+                self._resolve(item, local_names, find_table)
+        if not isinstance(node, dict):
+            return
+        if not self.engine.allow_files:
+            _refuse_outside_sandbox(node, self.place)
+        if node.get("type") == "BASE_TABLE":
+            self._resolve(node.get("sample"), local_names, find_table)
+            self._resolve_table(node, local_names, find_table)
+            return
+        for entry in node.get("cte_map", {}).get("map", ()):
+            self._resolve(entry["value"], local_names, find_table)
+            local_names |= {entry["key"].lower()}
+        for key, child in node.items():
+            recurs = key == "right" and node.get("type") == "RECURSIVE_CTE_NODE"
+            if key != "cte_map":
+                self._resolve(child, local_names | {node["cte_name"].lower()} if recurs else local_names, find_table)
+
+    def _resolve_table(self, node: Node, local_names: frozenset[str], find_table: TableFinder) -> None:
+        *qualifiers, last = path = node["qualified_name"]["path"]
+        if last.lower() in local_names and qualifiers in ([], ["recurring"]):
+            return
+        written = ".".join(path)
+        is_file = bool(re.search(r"[./\\*]", written))
+        table = find_table(File(written, self.place) if is_file else Name(written, self.place))
+        self.tables.append(table)
+        for warning in table.warnings:
+            self.engine.run.warn(warning)
+        alias = node["alias"] or (PurePath(written).name.partition(".")[0] if is_file else written)
+        subquery = _parsed(self.engine, f"FROM ({typed_select(table, table.types)})", self.place)["node"]["from_table"]
+        subquery |= {"alias": alias, "column_name_alias": node["column_name_alias"], "sample": node["sample"]}
+        node.clear()
+        node |= subquery
+
+
+@dataclass
+class Expression:
+    """A condition, or a part of one."""
+
+    statement: Statement
+    node: Node
+
+    @classmethod
+    def parse(
+        cls, engine: Engine, sql: str, place: Place | None, parameters: Parameters, find_table: TableFinder
+    ) -> Expression:
+        statement = Statement.parse(engine, Select(f"SELECT ({sql}\n)", parameters, place), find_table)
+        select = statement.tree["node"]
+        if len(select.get("select_list", ())) != 1 or select["from_table"]["type"] != "EMPTY":
+            raise QueryError("this is not an SQL condition", place)
+        return cls(statement, select["select_list"][0])
+
+    def part(self, key: str) -> Expression:
+        return Expression(self.statement, self.node[key])
+
+    def sql(self) -> str:
+        tree = self.statement.tree
+        alone = tree | {"node": tree["node"] | {"select_list": [self.node]}}
+        return "(" + _printed(self.statement.engine, alone).removeprefix("SELECT ") + ")"
+
+    def values(self) -> dict[str, object]:
+        return self.statement.values(self.node)
+
+
+def descendants(node: Any) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, dict):
+            yield node
+            pending += node.values()
+        elif isinstance(node, list):
+            pending += node
+
+
+def _parsed(engine: Engine, sql: str, place: Place | None) -> Node:
+    [(serialized,)] = engine.rows("SELECT json_serialize_sql($sql)", {"sql": sql}, place)
+    try:
+        answer = json.loads(serialized)
+    except RecursionError:
+        raise QueryError("the SQL is nested too deep", place) from None
+    if answer["error"] and answer["error_type"] == "parser":
+        raise QueryError(f"the SQL has a {answer['error_message'].removeprefix('a ')}", place)
+    if answer["error"] or len(answer["statements"]) != 1:
+        raise QueryError("embedded SQL must be one SELECT", place, "a PIVOT must list its values with IN (...)")
+    return answer["statements"][0]
+
+
+def _printed(engine: Engine, tree: Node) -> str:
+    serialized = json.dumps({"error": False, "statements": [tree]})
+    return engine.rows("SELECT json_deserialize_sql($tree)", {"tree": serialized})[0][0]
+
+
+def _with_paths(sql: str, parameters: Parameters) -> str:
+    """DuckDB takes no parameter for a table, so `FROM $path` is written out, as a quoted name."""
+    paths = {name: str(value) for name, value in parameters if isinstance(value, str | PurePath)}
+
+    def written_out(found: re.Match[str]) -> str:
+        return f"{found[1]} {literal(paths[found[2]])}" if found[2] in paths else found[0]
+
+    return QUOTED_OR_TABLE_PARAMETER.sub(written_out, sql)
+
+
+def _refuse_outside_sandbox(node: Node, place: Place | None) -> None:
+    if node.get("type") == "TABLE_FUNCTION":
+        name = node["function"].get("function_name", "")
+        allowed = name.lower() in SANDBOX_TABLE_FUNCTIONS
+    elif node.get("type") == "SHOW_REF":
+        name, allowed = "SHOW", bool(node.get("query"))
+    else:
+        name = node.get("function_name", "")
+        allowed = not SANDBOX_HIDDEN_FUNCTIONS.fullmatch(name.lower())
+    if not allowed:
+        raise QueryError(f"{name} cannot be used: this connection has allow_files=False", place)
+
+
+def _sql_value(value: object, place: Place | None) -> object:
+    if isinstance(value, Duration):
+        if value.scale is Scale.ELAPSED:
+            return timedelta(microseconds=round(value.amount * MICROSECONDS[value.unit]))
+        if value.scale is not Scale.NUMBER:
+            raise QueryError("SQL cannot take a duration in calendar units or steps", place)
+        value = value.amount
+    if isinstance(value, Fraction):
+        return value.numerator if value.denominator == 1 else Decimal(value.numerator) / value.denominator
+    return str(value) if isinstance(value, PurePath) else value

@@ -1,0 +1,213 @@
+"""The DuckDB connection: opened when first needed, stopped on request, and with its errors made ours."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import threading
+import weakref
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from seqql.data.sql import literal
+from seqql.errors import DataError, Error, LimitError, Place, QueryError
+from seqql.runtime import POLL_SECONDS, Run
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+CONFIGURATION: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "enable_external_file_cache": False,
+    "temp_directory": "",  # or DuckDB would spill into the working directory
+}
+SANDBOX = """
+    SET enable_external_access = false;
+    SET allowed_configs = ['memory_limit', 'threads', 'TimeZone'];
+    SET lock_configuration = true
+"""
+STORE = "seqql_store"
+
+
+class Engine:
+    """Working tables live in memory. What `CREATE` makes lives in the database attached as `STORE`."""
+
+    def __init__(self, path: Path | None, allow_files: bool, run: Run) -> None:
+        self.path = path
+        self.allow_files = allow_files
+        self.run = run
+        self.zone = "UTC"
+        self._connection: DuckDBPyConnection | None = None
+        self._closed = False
+        self._applied: dict[str, str | None] = {}
+        self._serial = itertools.count(1)
+        self._unused: list[str] = []
+        self._lock = threading.RLock()
+
+    def execute(self, sql: str, parameters: Mapping[str, object] | None = None, place: Place | None = None) -> None:
+        self.rows(sql, parameters, place)
+
+    def rows(self, sql: str, parameters: Mapping[str, object] | None = None, place: Place | None = None) -> list[Any]:
+        with self.working(place) as connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    def arrays(
+        self, sql: str, parameters: Mapping[str, object] | None = None, place: Place | None = None
+    ) -> list[NDArray[Any]]:
+        with self.working(place) as connection:
+            columns: Mapping[str, Any] = connection.execute(sql, parameters).fetchnumpy()
+        return list(columns.values())
+
+    def column_types(self, relation: str) -> dict[str, str]:
+        with self.working() as connection:
+            described = connection.execute(f"FROM {relation} LIMIT 0").description
+        return {name: str(kind) for name, kind, *_ in described}
+
+    def fresh_name(self) -> str:
+        return f"seqql_work_{next(self._serial)}"
+
+    def working_table(
+        self, select: str, parameters: Mapping[str, object] | None = None, place: Place | None = None
+    ) -> WorkingTable:
+        name = self.fresh_name()
+        self.execute(f"CREATE TABLE {name} AS {select}", parameters, place)
+        table = WorkingTable(name)
+        # The collector may run in the middle of another query, so the drop waits for the next one.
+        weakref.finalize(table, self._unused.append, name)
+        return table
+
+    @contextmanager
+    def viewing(self, frame: object) -> Iterator[str]:
+        """The name under which SQL sees a data frame, an Arrow stream or a dict of arrays."""
+        name = self.fresh_name()
+        with self.working() as connection:
+            connection.register(name, frame)
+        try:
+            yield name
+        finally:
+            connection.unregister(name)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        import duckdb
+
+        with self.working() as connection:
+            connection.begin()
+        try:
+            yield
+            with self._lock, self._translating(None):  # not watched: a commit that has begun must finish
+                connection.commit()
+        except BaseException:
+            with suppress(duckdb.Error):  # a failed commit has rolled back already
+                connection.rollback()
+            raise
+
+    @contextmanager
+    def in_zone(self, zone: str | None) -> Iterator[None]:
+        outer, self.zone = self.zone, zone or "UTC"
+        try:
+            yield
+        finally:
+            self.zone = outer
+
+    @contextmanager
+    def working(self, place: Place | None = None) -> Iterator[DuckDBPyConnection]:
+        """The connection, under the running statement's settings, time-out and cancellation."""
+        with self._lock, self._translating(place):
+            self.run.check()
+            connection = self._prepared()
+            with _watched(self.run, connection):
+                yield connection
+
+    def interrupt(self) -> None:
+        if connection := self._connection:
+            connection.interrupt()
+
+    def close(self) -> None:
+        with self._lock:
+            connection, self._connection, self._closed = self._connection, None, True
+            if connection:
+                connection.close()
+
+    @contextmanager
+    def _translating(self, place: Place | None) -> Iterator[None]:
+        import duckdb
+
+        try:
+            yield
+        except (duckdb.Error, RuntimeError, OSError) as error:
+            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+                self.interrupt()
+                raise KeyboardInterrupt from None
+            self.run.check()
+            raise _translated(str(error), place) from None
+
+    def _prepared(self) -> DuckDBPyConnection:
+        connection = self._connection = self._connection or self._connect()
+        settings = self.run.settings
+        memory = None if settings.memory_limit is None else f"{settings.memory_limit} bytes"
+        for option, value in {"memory_limit": memory, "threads": str(settings.threads), "TimeZone": self.zone}.items():
+            if self._applied.get(option) != value:
+                connection.execute(f"RESET {option}" if value is None else f"SET {option} = {literal(value)}")
+                self._applied[option] = value
+        while self._unused:
+            connection.execute(f"DROP TABLE IF EXISTS {self._unused.pop()}")
+        return connection
+
+    def _connect(self) -> DuckDBPyConnection:
+        import duckdb
+
+        if self._closed:
+            raise Error("the connection is closed")
+        connection = duckdb.connect(config=CONFIGURATION)
+        connection.execute("SET enable_progress_bar = false")
+        connection.execute(f"ATTACH {literal(str(self.path or ':memory:'))} AS {STORE}")
+        if not self.allow_files:
+            connection.execute(SANDBOX)
+        return connection
+
+
+class WorkingTable:
+    """The name of a table that is dropped when nothing holds this object."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@contextmanager
+def _watched(run: Run, connection: DuckDBPyConnection) -> Iterator[None]:
+    finished = threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(POLL_SECONDS):
+            with suppress(Error):
+                run.check()
+                continue
+            connection.interrupt()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()
+
+
+def _translated(message: str, place: Place | None) -> Error:
+    """DuckDB's message, without its excerpt of SQL that the user never wrote."""
+    kind, reason = re.fullmatch(r"(?s)(?:([\w ]+) Error: )?(.*?)(?:\n\nLINE \d+:.*)?", message).groups()  # type: ignore[union-attr]
+    if kind == "Out of Memory":
+        return LimitError("reading the data needs more than memory_limit allows", place)
+    reason, _, advice = reason.strip().partition("\n")
+    fault = QueryError if kind in ("Parser", "Binder", "Catalog", "Permission") else DataError
+    return fault(reason, place, advice.strip().partition("\n")[0] or None)

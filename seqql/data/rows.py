@@ -1,0 +1,99 @@
+"""The rows behind a log's points, for the clauses that look at their other columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqql.data.assembly import owners
+from seqql.data.coding import encode
+from seqql.data.column_types import typed_select
+from seqql.data.embedded import Expression, Parameters, TableFinder
+from seqql.data.numbers import Numbers, read_numbers
+from seqql.data.relations import Relation, relate
+from seqql.data.roles import mentions
+from seqql.data.sequences import Sequences
+from seqql.data.tables import Table
+from seqql.data.zones import zone_name
+from seqql.errors import Place, QueryError
+from seqql.language.conditions import NodeCondition
+from seqql.language.sources import Name, Roles
+from seqql.results.columns import Texts
+
+
+class RowLabels(NamedTuple):
+    """`codes` holds -1 for a null, and rises in the order in which names print."""
+
+    column: str
+    codes: NDArray[np.int32]
+    names: Texts
+
+
+@dataclass(eq=False)
+class Rows:
+    """One entry for each pair of a row and a point that it gave, in order of point."""
+
+    table: Table
+    roles: Roles
+    sequences: Sequences
+    row: NDArray[np.int32]
+    point: NDArray[np.int32]
+    find_table: TableFinder
+    _columns: dict[tuple[str, str], Any] = field(default_factory=dict, init=False)
+
+    def holds(self, sql: str, place: Place | None, parameters: Parameters = ()) -> NDArray[np.bool_]:
+        """Whether each entry's row meets an SQL condition. Null is false."""
+        engine = self.table.engine
+        with engine.in_zone(zone_name(self.roles.timezone)):
+            condition = Expression.parse(engine, sql, place, parameters, self.find_table)
+            flags = f"SELECT seqql_row, {condition.sql()} AS seqql_holds FROM ({self._numbered(sql)})"
+            (meeting,) = engine.arrays(f"SELECT seqql_row FROM ({flags}) WHERE seqql_holds", condition.values(), place)
+        by_row = np.zeros(max(self.row.max(initial=0), meeting.max(initial=0)) + 1, np.bool_)
+        by_row[meeting] = True
+        return by_row[self.row]
+
+    def numbers(self, column: str, place: Place | None) -> Numbers:
+        key = "numbers", self.table.column(Name(column, place))
+        if key not in self._columns:
+            hint = "leave the cell empty, or clean the column in a (SELECT ...) with try_cast"
+            values, present, scale = read_numbers(self.table, key[1], place, hint)
+            self._columns[key] = Numbers(values[self.row], present[self.row], scale)
+        return self._columns[key]
+
+    def labels(self, column: Name) -> RowLabels:
+        key = "labels", self.table.column(column)
+        if key not in self._columns:
+            if self.table.is_list(key[1]):
+                raise QueryError(f"{key[1]} is a list column, and one value for each row is needed", column.place)
+            coded = encode(self.table.engine, f"SELECT {self.table.text(key[1])} AS name FROM {self.table.relation}")
+            codes = coded.codes[self.row]
+            filled = codes >= 0
+            used = coded.of_rows(self.row[filled])
+            codes[filled] = used.codes
+            self._columns[key] = RowLabels(key[1], codes, used.names())
+        return self._columns[key]
+
+    def relation(self, condition: NodeCondition, node_names: Sequence[str], parameters: Parameters = ()) -> Relation:
+        engine = self.table.engine
+        with engine.in_zone(zone_name(self.roles.timezone)):
+            expression = Expression.parse(engine, condition.sql, condition.place, parameters, self.find_table)
+            entries = {"seqql_row": self.row, "seqql_entry": np.arange(len(self.row)), "seqql_object": self.objects()}
+            with engine.viewing(entries) as view:
+                select = f"FROM {view} JOIN ({self._numbered(condition.sql)}) USING (seqql_row)"
+                return relate(expression, node_names, self.table, select, len(self.row))
+
+    def steps(self) -> NDArray[np.int32]:
+        return owners(self.sequences.step_start)[self.point]
+
+    def objects(self) -> NDArray[np.int32]:
+        return owners(self.sequences.object_start)[self.steps()]
+
+    def _numbered(self, sql: str) -> str:
+        """The table with its rows numbered, and with the columns that the SQL mentions typed."""
+        columns = [column for column in self.table.types if mentions(sql, column)]
+        formats = {self.table.column(self.roles.time): self.roles.time_format} if self.roles.time else {}
+        return f"SELECT *, row_number() OVER () - 1 AS seqql_row FROM ({typed_select(self.table, columns, formats)})"
