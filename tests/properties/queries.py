@@ -29,7 +29,7 @@ CLASHES = {
     "parallel": {*SHAPES, "all nodes", "serial", "rules", "match", "gap", "spread", "absence", "aggregates"},
     "all nodes": {"shapes", "any path", "serial", "rules", "episode rules", "spread"},
     "rules": {"any path", "serial", "episode rules", "match", "condense", "OVERLAPPING OCCURRENCES"},
-    "episode rules": {*SHAPES, "match", "condense", "spread", "absence", "aggregates"},
+    "episode rules": {*SHAPES, *METHODS[2:], "match", "condense", "spread", "absence", "aggregates"},
     "match": {"serial", "having", "condense", "classes", "profile", "WINDOWS"},
     "long objects": {"parallel", "all nodes", "taxonomy", "dimensions"},
 }
