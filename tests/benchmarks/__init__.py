@@ -1,0 +1,1 @@
+"""seqql against its peers, side by side: `python -m tests.benchmarks --help`."""
