@@ -58,7 +58,8 @@ class PatternFeatures(TransformerMixin, BaseEstimator):
 
     @contextmanager
     def _working_on(self, X: Any) -> Iterator[tuple[Query, Database, Run]]:
-        *setup, query = statements(self.query, self.params) or [None]
+        script = statements(self.query, self.params)
+        query = script.pop() if script else None
         if not isinstance(query, Query) or query.target is not Target.PATTERNS:
             raise QueryError("the query of PatternFeatures must end with MINE PATTERNS or MINE ... EPISODES")
         roles = query.source.roles
@@ -66,7 +67,7 @@ class PatternFeatures(TransformerMixin, BaseEstimator):
             raise QueryError("each item of X is one object", query.place, "leave out OBJECT and SESSION GAP")
         with Connection(threads=self.threads) as connection:
             connection.register("X", _table(X))
-            connection.run([statement for statement in setup if statement])
+            connection.run(script)
             with connection.working() as (database, run):
                 yield query, database, run
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from seqql.data.database import Database
 from seqql.data.sql import identifier
+from seqql.errors import QueryError
 from seqql.language.query import Dependencies, Query
 from seqql.language.sources import Name, Select
 from seqql.language.statements import (
@@ -41,6 +42,7 @@ def answer(statement: Statement | Name, database: Database, run: Run) -> Result:
         case ShowTables():
             return database.show_tables()
         case CreateTable(name, body, replace):
+            database.require_free("table", name, replace)
             database.create_table(name, body if isinstance(body, Select) else answer(body, database, run), replace, run)
         case CreateSequences():
             database.create_sequences(statement, run)
@@ -50,4 +52,6 @@ def answer(statement: Statement | Name, database: Database, run: Run) -> Result:
             database.create_granularity(statement, run)
         case Drop():
             database.drop(statement)
+        case _:
+            raise QueryError(f"cannot run a statement of the kind {type(statement).__name__}")
     return Result({}, 0)

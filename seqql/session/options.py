@@ -19,11 +19,9 @@ BYTES = {"": 1, "b": 1} | {
     for power, prefix in enumerate("kmgt", 1)
     for suffix, base in (("b", 1000), ("ib", 1024))
 }
-SECONDS = {"": 1, "ms": Fraction(1, 1000), "s": 1} | {
-    unit + plural: size
-    for unit, size in {"millisecond": Fraction(1, 1000), "second": 1, "minute": 60, "hour": 3600}.items()
-    for plural in ("", "s")
-}
+TIME_UNITS = {"millisecond": Fraction(1, 1000), "second": Fraction(1), "minute": Fraction(60), "hour": Fraction(3600)}
+SECONDS = {unit + plural: size for unit, size in TIME_UNITS.items() for plural in ("", "s")}
+SECONDS |= {"": SECONDS["second"], "s": SECONDS["second"], "ms": SECONDS["millisecond"]}
 LIMITS = [limit.name for limit in fields(Settings)]
 
 

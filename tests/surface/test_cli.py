@@ -143,8 +143,16 @@ def test_piped_input_runs_statements_and_commands_past_an_error(seqql):
 
 
 def test_repl_commands(seqql):
-    script = "CREATE TABLE kept AS (SELECT * FROM range(9));\n.tables\n.rows 2\n.timer on\nSELECT * FROM kept;\n.help where\n"
-    status, printed, said = seqql(stdin=script + ".quit\nnonsense;")
+    status, printed, said = seqql(
+        stdin="""CREATE TABLE kept AS (SELECT * FROM range(9));
+        .tables
+        .rows 2
+        .timer on
+        SELECT * FROM kept;
+        .help where
+        .quit
+        nonsense;"""
+    )
     assert status == 0
     assert "kept" in printed and "(9 rows, 7 not shown)" in printed and "CONTAINS" in printed
     assert said.endswith(" s\n")

@@ -157,7 +157,8 @@ def _scatter(rows: list[Row], which: str) -> Picture:
 def _timelines(rows: list[Row], which: str) -> Picture:
     offsets = [[_elapsed(min(row["times"]), time) for time in row["times"]] for row in rows]
     longest = max(map(max, offsets))
-    name, unit = "time", 1
+    name = "time"
+    unit: int | timedelta = 1
     if isinstance(longest, timedelta):
         fitting = ((name, unit) for name, unit in TIME_UNITS.items() if longest >= 2 * unit)
         name, unit = next(fitting, ("seconds", timedelta(seconds=1)))

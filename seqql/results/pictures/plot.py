@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from seqql.errors import Error
 from seqql.extras import require
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 PIXELS_PER_INCH = 96
 POINTS_PER_PIXEL = 0.75
 # Without parse_math=False, matplotlib reads a name between dollar signs as TeX.
-NAME_STYLE = {"parse_math": False, "family": "monospace", "fontsize": 9}
+NAME_STYLE: dict[str, Any] = {"parse_math": False, "family": "monospace", "fontsize": 9}
 
 
 def plot(result: Result, ax: Axes | None) -> Axes:
