@@ -45,7 +45,8 @@ def encode(engine: Engine, select: str, spelling: str = "name") -> Coded:
     # A join may shuffle its rows, so each carries its position.
     positions, found = engine.arrays(f"""
         SELECT position, coalesce(names.rowid, -1)::INTEGER AS code
-        FROM (SELECT name, (row_number() OVER () - 1)::INTEGER AS position FROM ({select})) LEFT JOIN {names} AS names USING (name)
+        FROM (SELECT name, (row_number() OVER () - 1)::INTEGER AS position FROM ({select}))
+        LEFT JOIN {names} AS names USING (name)
     """)
     codes = np.empty(len(found), np.int32)
     codes[positions] = found

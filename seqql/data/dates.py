@@ -31,13 +31,16 @@ def read_dates(table: Table, column: str, time_format: str | None, place: Place 
     if time_format is not None:
         return _formatted(table, column, time_format, place)
     text = table.text(column)
-    [(is_iso, has_clock)] = table.engine.rows(
-        f"SELECT bool_and({matches(text, ISO)}), bool_or(contains({text}, ':')) FROM {table.relation}"
-    )
+    has_offset = f"ends_with({text}, 'Z') OR (strlen({text}) > 24 AND {text}[-6] IN ('+', '-'))"
+    [(is_iso, has_clock, has_offsets)] = table.engine.rows(f"""
+        SELECT bool_and({matches(text, ISO)}), bool_or(contains({text}, ':')), bool_or({has_offset})
+        FROM {table.relation}
+    """)
     if is_iso:
         # A cast to TIMESTAMP keeps the clock as written and drops the offset.
-        zone = f"CASE WHEN ends_with({text}, 'Z') THEN 'Z' WHEN strlen({text}) > 24 AND {text}[-6] IN ('+', '-') THEN {text}[-6:] END"
-        reading = DateReading(f"try_cast({text} AS TIMESTAMP)", _offset_seconds(zone), has_clock)
+        signed = f"try_cast({text}[-6:-4] AS INTEGER) * 3600 + try_cast({text}[-6] || {text}[-2:] AS INTEGER) * 60"
+        offset = f"CASE WHEN ends_with({text}, 'Z') THEN 0 WHEN {has_offset} THEN {signed} END"
+        reading = DateReading(f"try_cast({text} AS TIMESTAMP)", offset if has_offsets else "NULL", has_clock)
         _refuse_unread(table, column, reading, place)
         return reading
     day_first, month_first = (_free_form(text, order, bool(has_clock)) for order in ("%d %m %Y", "%m %d %Y"))

@@ -27,7 +27,7 @@ TableFinder: TypeAlias = Callable[[File | Name], Table]
 
 SANDBOX_TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "repeat", "json_each", "json_tree"}
 SANDBOX_HIDDEN_FUNCTIONS = re.compile(
-    r"current_(setting|query)|getenv|getvariable|json_serialize_plan|get_block_size|write_log|sleep.*|(duckdb|pg|pragma)_.*"
+    r"current_(setting|query)|getenv|getvariable|json_serialize_plan|get_block_size|format_type|write_log|sleep_ms|(duckdb|pg)_.*"
 )
 QUOTED_OR_TABLE_PARAMETER = re.compile(r"""(?is)'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|\b(FROM|JOIN)\s+\$(\w+)""")
 

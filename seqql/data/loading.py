@@ -99,7 +99,8 @@ def _events(table: Table, roles: Roles, row_count: int) -> Events:
         return Events(encode(table.engine, f"SELECT {joined} AS name FROM {table.relation}"), None)
     names, *others = (_event_list(table, column, roles.split) for column in columns)
     for other in others:
-        names = f"flatten(list_transform({names}, lambda seqql_a: list_transform({other}, lambda seqql_b: seqql_a || ':' || seqql_b)))"
+        endings = f"list_transform({other}, lambda seqql_last: seqql_first || ':' || seqql_last)"
+        names = f"flatten(list_transform({names}, lambda seqql_first: {endings}))"
     (counts,) = table.engine.arrays(f"SELECT coalesce(len({names}), 0) FROM {table.relation}")
     _refuse_too_many(table, int(counts.sum()))
     coded = encode(table.engine, f"SELECT unnest({names}) AS name FROM {table.relation}")

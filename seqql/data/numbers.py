@@ -68,13 +68,9 @@ def _integers(table: Table, value: str) -> Numbers:
     return Numbers(values, present, 1)
 
 
-def has_decimal_commas(table: Table, column: str) -> str:
-    return f"(SELECT bool_or(contains({table.text(column)}, ',')) FROM {table.relation})"
-
-
 def _refuse_mixed_marks(table: Table, column: str, place: Place | None) -> None:
     """Beside decimal commas, 1.234 may well be a thousand and more."""
-    [(commas,)] = table.engine.rows(f"SELECT {has_decimal_commas(table, column)}")
+    [(commas,)] = table.engine.rows(f"SELECT bool_or(contains({table.text(column)}, ',')) FROM {table.relation}")
     if commas:
         fault = "has a point, and other numbers there have decimal commas"
         table.refuse(column, f"contains({table.text(column)}, '.')", fault, place)

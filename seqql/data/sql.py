@@ -24,4 +24,6 @@ def matches(value: str, pattern: str) -> str:
 
 def trimmed(text: str) -> str:
     """A cell without the blanks around it, or null if it holds nothing else."""
-    return f"nullif(trim({text}, ' \t\n\xa0'), '')"
+    # Plain `trim` takes every kind of space, and is several times as fast as a trim of listed characters.
+    has_controls = f"contains({text}, '\t') OR contains({text}, '\n')"
+    return f"nullif(trim(CASE WHEN {has_controls} THEN trim({text}, ' \t\n\xa0') ELSE {text} END), '')"

@@ -50,7 +50,7 @@ def read_times(table: Table, column: str, time_format: str | None, place: Place 
     else:
         reading = read_dates(table, column, time_format, place)
     ticks, present, fixed = table.engine.arrays(f"""
-        SELECT coalesce(epoch_us(wall) - coalesce(shift::BIGINT, 0) * {SECOND}, CASE WHEN wall IS NULL THEN 0 ELSE {2**62} END),
+        SELECT coalesce(epoch_us(wall) - coalesce(shift::BIGINT, 0) * {SECOND}, (wall IS NOT NULL)::INT * {2**62}),
                wall IS NOT NULL, shift IS NOT NULL
         FROM (SELECT {reading.wall} AS wall, {reading.offset} AS shift FROM {table.relation})
     """)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from typing import TypeAlias
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -70,7 +71,7 @@ def _offsets_around(times: Ticks, zone: str) -> tuple[Ticks, Ticks]:
 
     midnights = [day * 86_400 for day in _days_around(times)]
     changes, offsets = [], [offset(midnights[0])]
-    for earlier, later in zip(midnights, midnights[1:], strict=False):
+    for earlier, later in pairwise(midnights):
         if (fresh := offset(later)) != offsets[-1]:
             change = earlier + bisect_left(range(earlier, later), True, key=lambda second: offset(second) == fresh)
             changes.append(change * SECOND)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from seqql.errors import DataError
 
 ROWS_SEARCHED = 200
 
 
-def row_that_names(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> int | None:
+def row_that_names(rows: Iterable[Sequence[str]], wanted: Sequence[str]) -> int | None:
     """The index of the first row that holds all of these names."""
     folded = {name.casefold() for name in wanted}
     naming = (index for index, row in enumerate(rows) if folded <= {cell.casefold() for cell in row})

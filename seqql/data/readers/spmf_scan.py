@@ -24,10 +24,10 @@ def scan(
         byte = data[position]
         is_open = time > 1 or items > step_start[steps]
         if byte <= SPACE:
-            if is_open and (byte == NEWLINE or byte == RETURN):
+            if is_open and byte in (NEWLINE, RETURN):
                 return items, steps, objects, sequences, position
             position += 1
-        elif not is_open and (byte == HASH or byte == PERCENT or byte == AT):
+        elif not is_open and byte in (HASH, PERCENT, AT):
             while data[position] != NEWLINE and data[position] != RETURN:
                 position += 1
         elif byte == MINUS and ZERO < data[position + 1] <= ZERO + 2 and data[position + 2] <= SPACE:
@@ -43,7 +43,7 @@ def scan(
                     object_number[objects] = sequences
                     objects += 1
                     object_start[objects] = steps
-            position += 2
+            position += 2 + (data[position + 2] == SPACE)
         else:
             begin, value = position, 0
             while ZERO <= data[position] <= ZERO + 9 and position - begin < MAX_DIGITS:
@@ -55,4 +55,5 @@ def scan(
                     position += 1
             item[items] = value
             items += 1
+            position += data[position] == SPACE
     return items, steps, objects, sequences, -1

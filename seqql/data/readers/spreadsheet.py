@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import nanoarrow
+
 from seqql.data.engine import Engine
 from seqql.data.readers import header
 from seqql.data.readers.files import Input
@@ -44,7 +46,7 @@ class _Sheet:
     def __init__(self, engine: Engine, title: str, cells: Any, skip: int) -> None:
         self.engine = engine
         self.title = title
-        with engine.viewing(ArrowStream(cells)) as view:
+        with engine.viewing(ArrowStream(nanoarrow.Array(cells))) as view:
             given = engine.column_types(view)
             self.columns = [f"c{index}" for index in range(len(given))]
             texts = [
