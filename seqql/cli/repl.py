@@ -47,7 +47,8 @@ def _is_command(text: str) -> bool:
 
 def _piped_inputs() -> Iterator[str]:
     pending = ""
-    for line in sys.stdin:
+    for data in sys.stdin.buffer:
+        line = data.decode("utf-8-sig", "surrogateescape")  # the parser points out a byte that is not text
         pending += line
         if (";" in line or pending == line) and is_ready(pending):
             yield pending

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,7 +27,8 @@ FORMATS = {
 TEXT_FORMATS = ("csv", "tsv", "json", "jsonl")
 PRINTED_COLUMNS = ("pattern", "antecedent", "consequent")
 # What a spreadsheet would run. A signed number stays as it is.
-FORMULA = r"regexp_matches({0}, '^[=+\-@\t\r]') AND NOT regexp_full_match({0}, '[+-][0-9]*[.,]?[0-9]*')"
+FORMULA_START = r"^[=+\-@\t\r]"
+FORMULA = f"regexp_matches({{0}}, '{FORMULA_START}') AND NOT regexp_full_match({{0}}, '[+-][0-9]*[.,]?[0-9]*')"
 
 
 def export(result: Result, path: Path, format: str, run: Run, escape_formulas: bool) -> None:
@@ -39,12 +41,13 @@ def export(result: Result, path: Path, format: str, run: Run, escape_formulas: b
 
         rows = scan()
         types = dict(zip(map(identifier, rows.columns), map(str, rows.types), strict=True))
-        changes = {}
+        headers, changes = {}, {}
         if format in ("json", "jsonl"):
             changes = {name: _json_number(name) for name, kind in types.items() if kind in ("DOUBLE", "FLOAT")}
         elif format in ("csv", "tsv") and escape_formulas:
             changes = _escaped_formulas(scan(), _free_text(result, types), run)
-        cells = ", ".join(f"{changes.get(name, name)} AS {name}" for name in types)
+            headers = {name: "\"'" + name[1:] for name in types if re.match(FORMULA_START, name[1:])}
+        cells = ", ".join(f"{changes.get(name, name)} AS {headers.get(name, name)}" for name in types)
         rows.query("result", f"COPY (SELECT {cells} FROM result) TO {literal(str(path))} ({FORMATS[format]})")
 
 

@@ -10,6 +10,7 @@ import nanoarrow as na
 import numpy as np
 from numpy.typing import NDArray
 
+from seqql.errors import DataError
 from seqql.results.columns import Column, Instants, Labels, Lists, Texts
 
 DAYS_PER_MONTH = 30  # as DuckDB hands an interval to Python
@@ -59,10 +60,14 @@ def python_values(column: na.Array) -> Iterator[Any]:
     """A column's values, with SQL's integer sums as `int` and its intervals as `timedelta`."""
     values = column.iter_py()
     if column.schema.type == na.Type.DECIMAL128 and column.schema.scale == 0:
-        return (value if value is None else int(value) for value in values)
-    if column.schema.type == na.Type.INTERVAL_MONTH_DAY_NANO:
-        return (value and _duration(*value) for value in values)
-    return iter(values)
+        values = (value if value is None else int(value) for value in values)
+    elif column.schema.type == na.Type.INTERVAL_MONTH_DAY_NANO:
+        values = (value and _duration(*value) for value in values)
+    try:
+        yield from values
+    except OverflowError:
+        hint = "cast it to text in a SELECT, or write the result to a file"
+        raise DataError("the result holds a time outside Python's range, the years 1 to 9999", hint=hint) from None
 
 
 def _duration(months: int, days: int, nanoseconds: int) -> timedelta:

@@ -61,6 +61,12 @@ def test_sql_values_and_nulls_come_back_as_python_values():
     assert type(row["n"]) is int
 
 
+def test_times_are_exact_or_refused():
+    assert seqql.query("SELECT TIMESTAMP '2999-01-01 00:00:00.000001' AS t")["t"][0].microsecond == 1
+    with pytest.raises(seqql.DataError, match="9999"):
+        seqql.query("SELECT 'infinity'::DATE").to_dicts()
+
+
 @pytest.mark.parametrize("make", [pandas.DataFrame, polars.DataFrame, pyarrow.table])
 def test_frames_are_sources(make):
     table = make({"object": [1, 1, 2, 2, 3, 3], "time": [1, 2] * 3, "event": list("ababbc")})

@@ -83,6 +83,10 @@ def test_csv_disarms_formulas_unless_told_not_to():
     assert csv_rows(exact)[1:] == [[x] for x in formulas]
 
 
+def test_a_header_is_never_a_formula():
+    assert csv_rows(copied('SELECT 1 AS "=1+1"', "out.csv"))[0] == ["'=1+1"]
+
+
 def test_a_printed_pattern_is_never_a_formula():
     assert csv_rows(copied(PAIRS, "out.csv", [["=1+1"]]))[1][0] == "'=1+1'"
 
