@@ -25,13 +25,13 @@ class Coded(NamedTuple):
     """`codes` holds -1 for a null. The names are fetched only if someone asks."""
 
     codes: NDArray[np.int32]
-    count: int
+    name_count: int
     names: Callable[[], Texts]
 
     def of_rows(self, rows: NDArray[Any]) -> Coded:
         """Only these rows, which hold no null, and only the names that they use."""
         codes = self.codes[rows]
-        used = np.zeros(self.count, np.bool_)
+        used = np.zeros(self.name_count, np.bool_)
         used[codes] = True
         names, kept = self.names, np.flatnonzero(used)
         renumbered = np.cumsum(used, dtype=np.int32) - 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from seqql.data.dates import read_dates
-from seqql.data.numbers import number_text
+from seqql.data.numbers import PLACES, number_text
 from seqql.data.sql import identifier, matches
 from seqql.data.tables import Table
 from seqql.data.zones import SECOND
@@ -25,6 +25,13 @@ def typed_cell(table: Table, column: str, time_format: str | None = None) -> str
         plain = None if time_format else _as_number_or_boolean(table, column)
         table.typed_cells[key] = plain or _as_date(table, column, time_format) or identifier(column)
     return table.typed_cells[key]
+
+
+def keeps_spelling(table: Table, column: str) -> bool:
+    """As numbers, the names 250.1 and 250.10 would be one. Dates may be respelt."""
+    typed = typed_cell(table, column)
+    same = f"{typed}::VARCHAR = {identifier(column)} OR regexp_matches(typeof({typed}), 'DATE|TIME')"
+    return typed == identifier(column) or table.engine.rows(f"SELECT bool_and({same}) FROM {table.relation}")[0][0]
 
 
 def typed_select(table: Table, columns: Iterable[str], time_formats: dict[str, str | None] | None = None) -> str:
@@ -54,7 +61,7 @@ def _as_number_or_boolean(table: Table, column: str) -> str | None:
         # Longer digit strings are ids, which a double would round.
         return f"{number}::BIGINT" if fits else f"{number}::HUGEINT" if digits < 39 else None
     # Spare digits keep sums and products of these from overflowing.
-    return f"{number}::DECIMAL(38, {places})" if decimals and digits + places <= 18 else f"{number}::DOUBLE"
+    return f"{number}::DECIMAL(38, {places})" if decimals and digits < 20 and places <= PLACES else f"{number}::DOUBLE"
 
 
 def _as_date(table: Table, column: str, time_format: str | None) -> str | None:

@@ -9,7 +9,7 @@ from seqql.data.sql import literal, literals, matches
 from seqql.data.tables import Table
 from seqql.errors import DataError, Place, QueryError
 
-ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?(Z|[+-][01]\d:[0-5]\d)?)?)?"
+ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?(Z|[+-][01]\d(:?[0-5]\d)?)?)?)?"
 CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?"
 OFFSET = r"Z|UTC|GMT|(?:UTC|GMT)?[+-][01]\d(?::?[0-5]\d)?"
 DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\w{1,9}[-/. ]+\w{1,9}[-/., ]+\d{4}"
@@ -31,25 +31,25 @@ def read_dates(table: Table, column: str, time_format: str | None, place: Place 
     if time_format is not None:
         return _formatted(table, column, time_format, place)
     text = table.text(column)
-    has_offset = f"ends_with({text}, 'Z') OR (strlen({text}) > 24 AND {text}[-6] IN ('+', '-'))"
-    [(is_iso, has_clock, has_offsets)] = table.engine.rows(f"""
-        SELECT bool_and({matches(text, ISO)}), bool_or(contains({text}, ':')), bool_or({has_offset})
-        FROM {table.relation}
+    [(filled, is_iso, has_clock, has_offsets)] = table.engine.rows(f"""
+        SELECT count(cell), bool_and({matches("cell", ISO)}), bool_or(':' IN cell),
+               bool_or('Z' IN cell OR '+' IN cell OR '-' IN cell[20:])
+        FROM (SELECT {text} AS cell FROM {table.relation})
     """)
     if is_iso:
         # A cast to TIMESTAMP keeps the clock as written and drops the offset.
-        signed = f"try_cast({text}[-6:-4] AS INTEGER) * 3600 + try_cast({text}[-6] || {text}[-2:] AS INTEGER) * 60"
-        offset = f"CASE WHEN ends_with({text}, 'Z') THEN 0 WHEN {has_offset} THEN {signed} END"
-        reading = DateReading(f"try_cast({text} AS TIMESTAMP)", offset if has_offsets else "NULL", has_clock)
+        offset = _offset_seconds(f"nullif(ltrim({text}[20:], '.0123456789'), '')") if has_offsets else "NULL"
+        reading = DateReading(f"try_cast({text} AS TIMESTAMP)", offset, has_clock)
         _refuse_unread(table, column, reading, place)
         return reading
     day_first, month_first = (_free_form(text, order, bool(has_clock)) for order in ("%d %m %Y", "%m %d %Y"))
     [(read_day_first, read_month_first, differ)] = table.engine.rows(f"""
-        SELECT count(a), count(b), bool_or(a != b)
-        FROM (SELECT {day_first.wall} AS a, {month_first.wall} AS b FROM {table.relation})
+        SELECT count(day_first), count(month_first), bool_or(day_first != month_first)
+        FROM (SELECT {day_first.wall} AS day_first, {month_first.wall} AS month_first FROM {table.relation})
     """)
     reading = day_first if read_day_first >= read_month_first else month_first
-    _refuse_unread(table, column, reading, place)
+    if max(read_day_first, read_month_first) < filled:
+        _refuse_unread(table, column, reading, place)
     if read_day_first == read_month_first and differ:
         hint = "add FORMAT after the TIME column: '%d/%m/%Y' is day first, '%m/%d/%Y' month first, '%H:%M:%S' a clock"
         table.refuse(column, f"{day_first.wall} != {month_first.wall}", "may be day first or month first", place, hint)
@@ -70,9 +70,10 @@ def _free_form(text: str, order: str, has_clock: bool) -> DateReading:
 
 def _offset_seconds(zone: str) -> str:
     """From `Z`, `UTC`, `+02`, `+0200` or `+02:00`."""
-    minutes = f"CASE WHEN strlen({zone}) > 3 THEN try_cast({zone}[-2:] AS INTEGER) ELSE 0 END"
-    seconds = f"(try_cast({zone}[2:3] AS INTEGER) * 3600 + {minutes} * 60)"
-    return f"CASE {zone}[1] WHEN '+' THEN {seconds} WHEN '-' THEN -{seconds} ELSE 0 * strlen({zone}) END"
+    minutes = f"try_cast(right({zone}, 2) AS INTEGER) * (strlen({zone}) > 3)::INTEGER"
+    seconds = f"(try_cast({zone}[2:3] AS INTEGER) * 3600 + {minutes} * 60) * try_cast({zone}[1] || '1' AS INTEGER)"
+    # No CASE: DuckDB would work out `zone` anew in each branch.
+    return f"(coalesce({seconds}, 0) * sign(strlen({zone})))"
 
 
 def _formatted(table: Table, column: str, time_format: str, place: Place | None) -> DateReading:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import PurePath
 from typing import Any, TypeAlias
 
-from seqql.data.column_types import typed_select
+from seqql.data.column_types import keeps_spelling, typed_select
 from seqql.data.engine import Engine
 from seqql.data.sql import literal
 from seqql.data.tables import Table
@@ -20,6 +21,7 @@ from seqql.data.timeline import MICROSECONDS
 from seqql.errors import Place, QueryError
 from seqql.language.sources import File, Name, Select
 from seqql.language.timing import Duration, Scale
+from seqql.language.tokens import scan
 
 Node: TypeAlias = dict[str, Any]
 Parameters: TypeAlias = tuple[tuple[str, object], ...]
@@ -29,7 +31,6 @@ SANDBOX_TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "repeat", "json
 SANDBOX_HIDDEN_FUNCTIONS = re.compile(
     r"current_(setting|query)|getenv|getvariable|json_serialize_plan|get_block_size|format_type|write_log|sleep_ms|(duckdb|pg)_.*"
 )
-QUOTED_OR_TABLE_PARAMETER = re.compile(r"""(?is)'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|\b(FROM|JOIN)\s+\$(\w+)""")
 
 
 @dataclass
@@ -40,13 +41,20 @@ class Statement:
     tree: Node
     parameters: Parameters
     place: Place | None
-    tables: list[Table]
+    find_table: TableFinder
+    naming: set[str]
+    tables: list[Table] = field(default_factory=list)
 
     @classmethod
-    def parse(cls, engine: Engine, select: Select, find_table: TableFinder) -> Statement:
+    def parse(cls, engine: Engine, select: Select, find_table: TableFinder, naming: Iterable[str] = ()) -> Statement:
+        """`naming` holds the result columns that will name objects or events."""
         sql = _with_paths(select.sql, select.parameters)
-        statement = cls(engine, _parsed(engine, sql, select.place), select.parameters, select.place, [])
-        statement._resolve(statement.tree, frozenset(), find_table)
+        try:
+            tree = _parsed(engine, sql, select.place)
+            statement = cls(engine, tree, select.parameters, select.place, find_table, _behind(tree, naming))
+            statement._resolve(tree, frozenset())
+        except RecursionError:
+            raise QueryError("the SQL is nested too deep", select.place) from None
         return statement
 
     def sql(self) -> str:
@@ -62,39 +70,40 @@ class Statement:
             values[name] = _sql_value(given[name.casefold()], self.place)
         return values
 
-    def _resolve(self, node: Any, local_names: frozenset[str], find_table: TableFinder) -> None:
+    def _resolve(self, node: Any, local_names: frozenset[str]) -> None:
         """`local_names` are the `WITH` names in scope."""
         if isinstance(node, list):
             for item in node:
-                self._resolve(item, local_names, find_table)
+                self._resolve(item, local_names)
         if not isinstance(node, dict):
             return
         if not self.engine.allow_files:
             _refuse_outside_sandbox(node, self.place)
         if node.get("type") == "BASE_TABLE":
-            self._resolve(node.get("sample"), local_names, find_table)
-            self._resolve_table(node, local_names, find_table)
+            self._resolve(node.get("sample"), local_names)
+            self._resolve_table(node, local_names)
             return
         for entry in node.get("cte_map", {}).get("map", ()):
-            self._resolve(entry["value"], local_names, find_table)
+            self._resolve(entry["value"], local_names)
             local_names |= {entry["key"].lower()}
         for key, child in node.items():
             recurs = key == "right" and node.get("type") == "RECURSIVE_CTE_NODE"
             if key != "cte_map":
-                self._resolve(child, local_names | {node["cte_name"].lower()} if recurs else local_names, find_table)
+                self._resolve(child, local_names | {node["cte_name"].lower()} if recurs else local_names)
 
-    def _resolve_table(self, node: Node, local_names: frozenset[str], find_table: TableFinder) -> None:
+    def _resolve_table(self, node: Node, local_names: frozenset[str]) -> None:
         *qualifiers, last = path = node["qualified_name"]["path"]
         if last.lower() in local_names and qualifiers in ([], ["recurring"]):
             return
         written = ".".join(path)
         is_file = bool(re.search(r"[./\\*]", written))
-        table = find_table(File(written, self.place) if is_file else Name(written, self.place))
+        table = self.find_table(File(written, self.place) if is_file else Name(written, self.place))
         self.tables.append(table)
         for warning in table.warnings:
             self.engine.run.warn(warning)
         alias = node["alias"] or (PurePath(written).name.partition(".")[0] if is_file else written)
-        subquery = _parsed(self.engine, f"FROM ({typed_select(table, table.types)})", self.place)["node"]["from_table"]
+        typed = [name for name in table.types if name.casefold() not in self.naming or keeps_spelling(table, name)]
+        subquery = _parsed(self.engine, f"FROM ({typed_select(table, typed)})", self.place)["node"]["from_table"]
         subquery |= {"alias": alias, "column_name_alias": node["column_name_alias"], "sample": node["sample"]}
         node.clear()
         node |= subquery
@@ -140,12 +149,18 @@ def descendants(node: Any) -> Iterator[Node]:
             pending += node
 
 
+def _behind(tree: Node, columns: Iterable[str]) -> set[str]:
+    """These columns, and those that the statement renames to them."""
+    folded = {column.casefold() for column in columns}
+    references = (node for node in descendants(tree) if node.get("class") == "COLUMN_REF")
+    return folded | {node["column_names"][-1].casefold() for node in references if node["alias"].casefold() in folded}
+
+
 def _parsed(engine: Engine, sql: str, place: Place | None) -> Node:
+    if "\0" in sql:
+        raise QueryError("SQL cannot hold a NUL character", place, "write chr(0)")
     [(serialized,)] = engine.rows("SELECT json_serialize_sql($sql)", {"sql": sql}, place)
-    try:
-        answer = json.loads(serialized)
-    except RecursionError:
-        raise QueryError("the SQL is nested too deep", place) from None
+    answer = json.loads(serialized)
     if answer["error"] and answer["error_type"] == "parser":
         raise QueryError(f"the SQL has a {answer['error_message'].removeprefix('a ')}", place)
     if answer["error"] or len(answer["statements"]) != 1:
@@ -159,13 +174,14 @@ def _printed(engine: Engine, tree: Node) -> str:
 
 
 def _with_paths(sql: str, parameters: Parameters) -> str:
-    """DuckDB takes no parameter for a table, so `FROM $path` is written out, as a quoted name."""
-    paths = {name: str(value) for name, value in parameters if isinstance(value, str | PurePath)}
-
-    def written_out(found: re.Match[str]) -> str:
-        return f"{found[1]} {literal(paths[found[2]])}" if found[2] in paths else found[0]
-
-    return QUOTED_OR_TABLE_PARAMETER.sub(written_out, sql)
+    """DuckDB takes no parameter for a table, so `FROM $path` is written out, as a string."""
+    paths = {f"${name}": str(value) for name, value in parameters if isinstance(value, str | PurePath)}
+    pieces, copied = [], 0
+    for before, lexeme in pairwise(scan(sql)):
+        if before.key in ("FROM", "JOIN") and lexeme.text in paths:
+            pieces += [sql[copied : lexeme.start], literal(paths[lexeme.text])]
+            copied = lexeme.end
+    return "".join(pieces) + sql[copied:]
 
 
 def _refuse_outside_sandbox(node: Node, place: Place | None) -> None:

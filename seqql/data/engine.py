@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import re
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
@@ -25,6 +24,7 @@ CONFIGURATION: dict[str, Any] = {
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
     "enable_external_file_cache": False,
+    "pandas_analyze_sample": 2**31,  # every value of a column of Python objects has a say in its type
     "temp_directory": "",  # or DuckDB would spill into the working directory
 }
 SANDBOX = """
@@ -32,6 +32,7 @@ SANDBOX = """
     SET allowed_configs = ['memory_limit', 'threads', 'TimeZone'];
     SET lock_configuration = true
 """
+TEXT_HINT = "one value such as NA or 007 makes a column text; try_cast(col AS DOUBLE) reads the numbers in it"
 STORE = "seqql_store"
 
 
@@ -76,7 +77,7 @@ class Engine:
         self, select: str, parameters: Mapping[str, object] | None = None, place: Place | None = None
     ) -> WorkingTable:
         name = self.fresh_name()
-        self.execute(f"CREATE TABLE {name} AS {select}", parameters, place)
+        self.execute(f"CREATE TEMP TABLE {name} AS {select}", parameters, place)
         table = WorkingTable(name)
         # The collector may run in the middle of another query, so the drop waits for the next one.
         weakref.finalize(table, self._unused.append, name)
@@ -205,9 +206,12 @@ def _watched(run: Run, connection: DuckDBPyConnection) -> Iterator[None]:
 
 def _translated(message: str, place: Place | None) -> Error:
     """DuckDB's message, without its excerpt of SQL that the user never wrote."""
-    kind, reason = re.fullmatch(r"(?s)(?:([\w ]+) Error: )?(.*?)(?:\n\nLINE \d+:.*)?", message).groups()  # type: ignore[union-attr]
+    kind, labelled, reason = message.partition("\n\nLINE ")[0].partition(" Error: ")
+    if not labelled:
+        kind, reason = "", kind
     if kind == "Out of Memory":
         return LimitError("reading the data needs more than memory_limit allows", place)
     reason, _, advice = reason.strip().partition("\n")
     fault = QueryError if kind in ("Parser", "Binder", "Catalog", "Permission") else DataError
-    return fault(reason, place, advice.strip().partition("\n")[0] or None)
+    hint = TEXT_HINT if kind == "Binder" and "VARCHAR" in reason else advice.strip().partition("\n")[0]
+    return fault(reason, place, hint if hint and not hint.endswith(":") else None)

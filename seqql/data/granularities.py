@@ -110,7 +110,7 @@ def _named(catalog: Catalog, name: Name) -> tuple[str, Granularity]:
     for singular in (written, written.removesuffix("s"), written.removesuffix("es")):
         if entry := catalog.find("granularity", singular):
             fields = entry.definition["fields"].items()
-            frozen = {key: tuple(value) if isinstance(value, list) else value for key, value in fields}
+            frozen: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in fields}
             return entry.name, STORED_KINDS[entry.definition["form"]](**frozen)
         if singular == BUSINESS_DAY:
             return singular, Workdays("1111100")

@@ -129,7 +129,7 @@ def _ties(table: Table, roles: Roles, row_count: int) -> NDArray[Any] | None:
     value = typed_cell(table, column)
     if value == identifier(column) and table.types[column] == "VARCHAR":
         coded = encode(table.engine, f"SELECT {table.text(column)} AS name FROM {table.relation}")
-        return np.where(coded.codes < 0, coded.count, coded.codes)
+        return np.where(coded.codes < 0, coded.name_count, coded.codes)
     (ranks,) = table.engine.arrays(f"""
         SELECT dense_rank() OVER (ORDER BY value NULLS LAST)::INTEGER
         FROM (SELECT {value} AS value, row_number() OVER () AS position FROM {table.relation}) ORDER BY position

@@ -46,12 +46,13 @@ def read_numbers(table: Table, column: str, place: Place | None, hint: str | Non
     table.refuse(column, f"NOT {matches(text, NUMBER)}", "is not a number", place, hint)
     if table.decimal_comma:
         _refuse_mixed_marks(table, column, place)
-    whole, billionths, present, fits = table.engine.arrays(f"""
-        SELECT coalesce(whole, 0), coalesce(((exact - whole) * {10**PLACES})::BIGINT, 0), present, whole IS NOT NULL
+    whole, billionths, present, fits, rounded = table.engine.arrays(f"""
+        SELECT coalesce(whole, 0), coalesce(((exact - whole) * {10**PLACES})::BIGINT, 0), present, whole IS NOT NULL,
+               coalesce(exact::DOUBLE != nearest, false)
         FROM (
-            SELECT {text} IS NOT NULL AS present, try_cast({text} AS DECIMAL(28, {PLACES})) AS exact,
-                   try_cast(trunc(exact) AS BIGINT) AS whole
-            FROM (SELECT {identifier(column)} FROM {table.relation})
+            SELECT cell IS NOT NULL AS present, try_cast(cell AS DECIMAL(28, {PLACES})) AS exact,
+                   try_cast(trunc(exact) AS BIGINT) AS whole, try_cast(cell AS DOUBLE) AS nearest
+            FROM (SELECT {text} AS cell FROM {table.relation})
         )
     """)
     if (too_large := present & ~fits).any():
@@ -60,7 +61,11 @@ def read_numbers(table: Table, column: str, place: Place | None, hint: str | Non
     scale = 1
     while (billionths % (10**PLACES // scale)).any() and (largest + 1) * scale * 10 < 2**63:
         scale *= 10
-    return Numbers(whole * scale + np.rint(billionths / (10**PLACES // scale)).astype(np.int64), present, scale)
+    step = 10**PLACES // scale
+    values = whole * scale + np.rint(billionths / step).astype(np.int64)
+    if rounded.any() or (billionths % step).any():
+        _warn_of_merged(table, column, len(np.unique(values[present])))
+    return Numbers(values, present, scale)
 
 
 def _integers(table: Table, value: str) -> Numbers:
@@ -74,3 +79,10 @@ def _refuse_mixed_marks(table: Table, column: str, place: Place | None) -> None:
     if commas:
         fault = "has a point, and other numbers there have decimal commas"
         table.refuse(column, f"contains({table.text(column)}, '.')", fault, place)
+
+
+def _warn_of_merged(table: Table, column: str, kept: int) -> None:
+    distinct = f"SELECT count(DISTINCT try_cast({number_text(table, column)} AS DOUBLE)) FROM {table.relation}"
+    if table.engine.rows(distinct)[0][0] > kept:
+        rounding = f"keeps at most {PLACES} decimal places, and fewer where they do not fit in 64 bits"
+        table.engine.run.warn(f"some different values of {column} in {table.title} count as equal: a number {rounding}")

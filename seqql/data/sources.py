@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -35,7 +35,7 @@ from seqql.errors import DataError, QueryError, did_you_mean
 from seqql.language.sources import File, Name, Roles, Select, Source
 from seqql.language.timing import Duration, Scale
 
-NESTED_ROLES = Roles((Name("object"),), Name("time"), event=(Name("event"),))
+DEFAULT_ROLES = Roles((Name("object"),), Name("time"), event=(Name("event"),))
 FILES_KEPT = 16
 
 
@@ -93,11 +93,11 @@ class Sources:
     def find_table(self, table: File | Name) -> Table:
         return self.table(Source(table))
 
-    def statement(self, select: Select) -> Statement:
+    def statement(self, select: Select, naming: Iterable[str] = ()) -> Statement:
         if self._engine.allow_files:
             # Only a call such as read_csv('x') needs this: we open the other files ourselves.
             self._engine.execute(f"SET file_search_path = {literal(str(self.folder or ''))}")
-        return Statement.parse(self._engine, select, self.find_table)
+        return Statement.parse(self._engine, select, self.find_table, naming)
 
     def log(self, source: Source, used: Collection[str], over: Sequence[Name] = ()) -> Log:
         """With `over`, the source needs those columns and has no events."""
@@ -135,7 +135,9 @@ class Sources:
             case Name() as name:
                 return self._named(name)
         with self._engine.in_zone(zone_name(source.roles.timezone)):
-            statement = self.statement(source.table)
+            roles = overlaid(source.roles, DEFAULT_ROLES)
+            naming = [name.text for name in (*(roles.object or ()), *(roles.event or ()))]
+            statement = self.statement(source.table, naming)
             relation = self._engine.working_table(statement.sql(), statement.values(), statement.place)
         return Origin(self._engine, Table(self._engine, relation, "the SELECT"))
 
@@ -184,7 +186,7 @@ class Sources:
         events = () if over or roles.event else (Name("event", source.table.place),)
         origin = self.origin(source, [*role_columns(roles), *over, *events])
         if isinstance(origin.content, Nested) and _without_gap(roles) == Roles():
-            roles = overlaid(roles, NESTED_ROLES)
+            roles = overlaid(roles, DEFAULT_ROLES)
         else:
             roles = with_defaults(roles, origin.table, source.table.place, needs_event=not over)
             refuse_guess(roles, origin.table, [*used, *(name.text for name in over)], source.table.place)
@@ -198,7 +200,7 @@ class Sources:
             def load() -> Log:
                 return load_log(origin.table, roles, self.find_table)
 
-            if isinstance(nested, Nested) and roles == NESTED_ROLES:
+            if isinstance(nested, Nested) and roles == DEFAULT_ROLES:
                 origin.logs[roles] = Log(
                     nested.sequences,
                     nested.events,

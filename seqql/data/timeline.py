@@ -26,6 +26,7 @@ class Timeline:
     kind: Kind = "number"
     scale: int = 1
     zone: str | None = None
+    is_empty: bool = False  # with no times to tell their kind, any duration suits
 
     @property
     def default_stride(self) -> int:
@@ -48,7 +49,7 @@ class Timeline:
         return duration.amount * MICROSECONDS[duration.unit]
 
     def require_dates(self, unit: str, duration: Duration) -> None:
-        if self.kind == "number":
+        if self.kind == "number" and not self.is_empty:
             hint = "write a bare number, or read the times as timestamps: TIME col FORMAT '%s' takes epoch seconds"
             raise QueryError(f"the times are plain numbers, which have no {unit}", duration.place, hint)
 

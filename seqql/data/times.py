@@ -16,6 +16,8 @@ from seqql.data.timeline import Timeline
 from seqql.data.zones import DAY, FIRST_DAY, LAST_DAY, SECOND, Ticks, instants_of
 from seqql.errors import Place
 
+END = (LAST_DAY + 1) * DAY
+
 
 class Times(NamedTuple):
     ticks: Ticks
@@ -40,21 +42,24 @@ class WrittenTimes(NamedTuple):
 
 def read_times(table: Table, column: str, time_format: str | None, place: Place | None) -> WrittenTimes:
     kind, cell = table.types[column], identifier(column)
-    if kind == "TIMESTAMP WITH TIME ZONE":
-        reading = DateReading(cell, "0", True)
+    if re.fullmatch(r"TIMESTAMP WITH TIME ZONE|TIMESTAMPTZ_\w+", kind):
+        reading = DateReading(f"{cell}::TIMESTAMPTZ", "0", True)
     elif re.fullmatch(r"DATE|TIMESTAMP(_\w+)?", kind):
         reading = DateReading(f"{cell}::TIMESTAMP", "NULL", kind != "DATE")
     elif time_format is None and (is_numeric(kind) or _starts_with_number(table, column)):
         ticks, present, scale = read_numbers(table, column, place, FORMAT_HINT)
-        return WrittenTimes(ticks, present, np.zeros(len(ticks), np.bool_), Timeline("number", scale))
+        return WrittenTimes(
+            ticks, present, np.zeros(len(ticks), np.bool_), Timeline("number", scale, is_empty=not present.any())
+        )
     else:
         reading = read_dates(table, column, time_format, place)
+    # An infinite time has no epoch_us, and stands as the day after the last.
     ticks, present, fixed = table.engine.arrays(f"""
-        SELECT coalesce(epoch_us(wall) - coalesce(shift::BIGINT, 0) * {SECOND}, (wall IS NOT NULL)::INT * {2**62}),
+        SELECT coalesce(epoch_us(wall) - coalesce(shift::BIGINT, 0) * {SECOND}, (wall IS NOT NULL)::INT * {END}),
                wall IS NOT NULL, shift IS NOT NULL
         FROM (SELECT {reading.wall} AS wall, {reading.offset} AS shift FROM {table.relation})
     """)
-    if (outside := (ticks < FIRST_DAY * DAY) | (ticks >= (LAST_DAY + 1) * DAY)).any():
+    if (outside := (ticks < FIRST_DAY * DAY) | (ticks >= END)).any():
         raise table.bad_cell(column, int(outside.argmax()), "is not within the years 1 to 9999", place)
     return WrittenTimes(ticks, present, fixed, Timeline("timestamp" if reading.has_clock else "date"))
 

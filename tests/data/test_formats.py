@@ -19,6 +19,7 @@ RECORDS = [
     '{"Event": "007", "time": 2, "object": "1"}',
     '{"object": 2, "time": 1, "event": 2, "more": {"a": 1}}',
 ]
+SETS = {"object": [1, 1, 2], "time": [1, 2, 1]}
 FILES = {
     "log.CSV.gz": "object,time,event\n1,1,10\n1,1,2\n1,2,007\n2,1,2\n",
     "log [1].tsv": "object\ttime\tevent\n1\t1\t10\n1\t1\t2\n1\t2\t007\n2\t1\t2\n",
@@ -30,8 +31,8 @@ FILES = {
 XES = """<?xml version="1.0"?><log xmlns="http://www.xes-standard.org/">
 <global scope="event"><string key="concept:name" value="DEFAULT"/></global>
 <trace><event><string key="concept:name" value="a"><string key="concept:name" value="nested"/></string>
-<date key="time:timestamp" value="1970-01-01T02:00:01.000+02:00"/></event><string key="concept:name" value="NA"/></trace>
-<trace><event><string key="concept:name" value="b"/><date key="time:timestamp" value="%s"/></event></trace></log>"""
+<date key="time:timestamp" value="1970-01-01T02:00:01.000+02:00"/></event><string key="concept:name" value="NA"/>
+</trace><trace><event><string key="concept:name" value="b"/><date key="time:timestamp" value="%s"/></event></trace></log>"""
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -45,10 +46,11 @@ def test_text_formats_agree(bench, name):
     [
         pd.DataFrame(COLUMNS),
         pd.DataFrame(COLUMNS).astype({"object": float, "event": "category"}).set_index("time"),
+        pd.DataFrame(SETS | {"event": [{10, 2}, "007", [2]], "bin": pd.cut([1, 2, 3], 2)}),
         pl.DataFrame(COLUMNS),
         pl.LazyFrame(COLUMNS),
         pa.table(COLUMNS),
-        pa.table({"object": [1, 1, 2], "time": [1, 2, 1], "event": [["10", "2", None], ["007"], ["2"]]}),
+        pa.table(SETS | {"event": [["10", "2", None], ["007"], ["2"]]}),
         [[{10, 2}, "007"], [2]],
     ],
 )
@@ -161,7 +163,7 @@ def test_missing_files(bench):
 
 @pytest.mark.parametrize("data", [["ab"], [{"event": "a"}], [[[["deep"]]]], {"a": 1}])
 def test_what_is_not_a_list_of_lists_is_refused(bench, data):
-    with pytest.raises(Error, match="is not|cannot be used"):
+    with pytest.raises(Error, match=r"is not|cannot be used"):
         bench.database.register("log", data)
         bench.log("log")
 
@@ -174,3 +176,8 @@ def test_a_source_is_loaded_again_only_when_it_changes(bench):
     assert bench.log("log") is bench.log("LOG")
     bench.database.register("log", [["b"]])
     assert bench.log("log").events.tolist() == ["b"]
+
+
+def test_a_late_value_of_a_pandas_column_has_a_say_in_its_type(bench):
+    bench.database.register("log", pd.DataFrame({"event": [7] * 5001 + ["007"] + [7] * 50}))
+    assert bench.log("log").events.tolist() == ["007", "7"]

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -38,7 +40,7 @@ def test_then_orders_equal_times(bench, then, steps):
     log = bench.csv(text, f"OBJECT NONE, TIME time THEN {then}")
     events = "".join(event for _, _, event in bench.points(log))
     starts = log.sequences.step_start.tolist()
-    assert " ".join(events[begin:end] for begin, end in zip(starts, starts[1:], strict=False)) == steps
+    assert " ".join(events[begin:end] for begin, end in pairwise(starts)) == steps
     assert log.tie_broken
 
 

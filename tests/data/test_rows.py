@@ -102,6 +102,6 @@ def test_numbers_are_not_compared_as_text(rows):
 
 def test_a_taxonomy_names_its_cycle(bench, db):
     bench.write("kinds.csv", "child,parent\nfig,fruit\nfood,\nfruit,food\nfood,dry goods\ndry goods,fruit\n")
-    with pytest.raises(Error, match="cycle: .*fruit -> food") as raised:
+    with pytest.raises(Error, match=r"cycle: .*fruit -> food") as raised:
         db.execute("CREATE TAXONOMY kinds FROM 'kinds.csv' (CHILD child, PARENT parent)")
     assert "fig" not in raised.value.reason

@@ -84,7 +84,7 @@ def test_the_sandbox(bench, tmp_path, statement):
     with seqql.connect("kept.db", allow_files=False) as db:
         db.register("log", [["a"]])
         db.execute("CREATE TABLE t AS (SELECT count(*) AS n FROM log, range(3))")
-        with pytest.raises(Error, match="allow_files=False|no table named|one SELECT"):
+        with pytest.raises(Error, match=r"allow_files=False|no table named|one SELECT"):
             db.execute(statement)
         assert db.execute("SELECT n FROM t")["n"] == [3]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["kept.db", "secret.csv"]
@@ -105,3 +105,9 @@ def test_cancelling_reaches_duckdb(db):
     with pytest.raises(Cancelled):
         db.execute(ENDLESS)
     assert len(db.execute("SELECT 1")) == 1
+
+
+def test_events_keep_their_spelling_through_a_select(bench):
+    bench.write("log.csv", "code,n\n250.1,1\n250.10,2\n401,10\n")
+    source = "(SELECT code AS event, n FROM 'log.csv' WHERE n < 11) (OBJECT n, TIME ROW)"
+    assert bench.points(source) == [("1", 1, "250.1"), ("2", 1, "250.10"), ("10", 1, "401")]

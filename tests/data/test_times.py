@@ -9,6 +9,7 @@ import pytest
 
 from seqql import Error
 from seqql.data.zones import EPOCH, instants_of, wall_clock
+from seqql.errors import QueryWarning
 
 
 def ticks(text):
@@ -29,6 +30,7 @@ def in_row_order(log, by_step):
     [
         (["2026-02-01", "2026-02-01T10:00:00.25"], "", ["2026-02-01", "2026-02-01 10:00:00.25"]),
         (["2026-02-01T10:00:00-00:30", "2026-02-01 10:00:00Z"], "", ["2026-02-01 10:30", "2026-02-01 10:00"]),
+        (["2026-02-01 10:00:00.5+0530", "2026-02-01 10:00:00-02"], "", ["2026-02-01 04:30:00.5", "2026-02-01 12:00"]),
         (["2026-02-01 10:00+0530", "2026/2/1 10:00:00 -02"], "", ["2026-02-01 04:30", "2026-02-01 12:00"]),
         (["01/02/2026 9:05", "13.02.2026"], "", ["2026-02-01 09:05", "2026-02-13"]),
         (["2/1/2026 12:05 AM", "2/13/2026 1:05:09 pm"], "", ["2026-02-01 00:05", "2026-02-13 13:05:09"]),
@@ -187,3 +189,15 @@ def test_bad_granularities(bench, definition, unit, message):
     with pytest.raises(Error, match=message):
         bench.granularity(definition)
         bench.database.clock(bench.duration(f"1 {unit}"), load(bench, WEEK))
+
+
+def test_times_that_rounding_makes_equal_draw_a_warning(bench):
+    with pytest.warns(QueryWarning, match="count as equal"):
+        assert load(bench, ["1e-10", "2e-10"]).sequences.step_time.tolist() == [0]
+
+
+def test_any_duration_suits_a_file_without_rows(bench):
+    with pytest.warns(QueryWarning, match="has no rows"):
+        log = load(bench, [])
+    assert log.timeline.ticks(bench.duration("1 second")) == 10**6
+    assert len(bench.database.clock(bench.duration("1 business_day"), log).granule) == 0

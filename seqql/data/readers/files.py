@@ -26,6 +26,7 @@ class Input:
 
     path: Path
     title: str
+    size: int
     version: tuple[int, ...]
     encoding: str | None
 
@@ -112,7 +113,7 @@ def scratch_file(data: bytes) -> Iterator[str]:
 def _input(path: Path, title: str, encoding: str | None) -> Input:
     status = path.stat()
     return Input(
-        path.absolute(), title, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns), encoding
+        path.absolute(), title, status.st_size, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns), encoding
     )
 
 

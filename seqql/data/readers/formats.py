@@ -23,6 +23,8 @@ def read_files(
     engine: Engine, files: Sequence[Input], title: str, file_format: str, roles: Roles, wanted: Sequence[Name]
 ) -> Table:
     """`wanted` holds the columns that the header must name."""
+    if file_format != "parquet":
+        engine.run.reserve(4 * max(file.size for file in files), f"reading {title}")
     tables = [_read(engine, file, file_format, roles, [name.text for name in wanted]) for file in files]
     if len(tables) == 1:
         return tables[0]
