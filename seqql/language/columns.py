@@ -6,8 +6,7 @@ from seqql.language.query import Method, Query, Target
 from seqql.language.shapes import AllNodes
 
 STREAM_COLUMNS = ("support_max", "first_batch", "last_batch")
-
-_COLUMNS = {
+COLUMNS_OF = {
     Target.PATTERNS: ("pattern", "support", "frequency", "length"),
     Target.RULES: ("antecedent", "consequent", "support", "frequency", "confidence", "lift", "coverage"),
     Target.EPISODE_RULES: ("antecedent", "consequent", "support", "frequency", "confidence"),
@@ -17,7 +16,7 @@ _COLUMNS = {
 
 def result_columns(query: Query) -> tuple[str, ...]:
     """In output order."""
-    columns = [*_object_columns(query), *_COLUMNS[query.target], *_node_columns(query)]
+    columns = [*_object_columns(query), *COLUMNS_OF[query.target], *_node_columns(query)]
     if query.group_by:
         columns += ["other_frequency", "growth"]
         if query.method is Method.OBJECTS:

@@ -2,30 +2,178 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
-from seqql.errors import QueryError
-from seqql.language.tokens import Lexeme, Script
+from seqql.errors import QueryError, did_you_mean
+from seqql.language.names import RESERVED, quoted_column, quoted_text, unquoted
+from seqql.language.tokens import Lexeme, Script, matched_brackets
 
-if TYPE_CHECKING:
-    from lark import Token
+_SHORT_LIST = 7
+_STATEMENT_WORDS = frozenset({"MINE", "MATCH", "SELECT", "CREATE", "INSERT", "COPY", "EXPLAIN", "DESCRIBE", "SHOW"})
+_STATEMENT_WORDS |= {"DROP", "SET"}
+_METHOD_ALIASES = frozenset({"COBJ", "CWIN", "CMINWIN", "CWINMIN", "CDIST", "CDIST_O"})
+
+# The first terminal of each pair is expected only where the description fits.
+_WHOLE_PHRASES = (("SHOW", "a statement"), ("_", "an event or a shape"), ("CONTAINS", "a condition"))
+_DESCRIPTIONS = {
+    "<WORD>": "a name",
+    "<NUMBER>": "a number",
+    "<STRING>": "'quoted text'",
+    "<SELECT_SQL>": "SELECT",
+    "<DEFINE_SQL>": "an SQL condition",
+    "<$END>": ";",
+}
+_FOREIGN_SIGNS = {
+    "==": "=",
+    "&&": "AND",
+    "||": "OR",
+    "=<": "<=",
+    "//": "-- to start a comment",
+    "#": "-- to start a comment",
+    "`": '" around a column',
+    "\N{RIGHTWARDS ARROW}": "->",
+    "\N{LESS-THAN OR EQUAL TO}": "<=",
+    "\N{GREATER-THAN OR EQUAL TO}": ">=",
+    "\N{HORIZONTAL ELLIPSIS}": "...",
+    "\N{LEFT SINGLE QUOTATION MARK}": "a straight quote, '",
+    "\N{RIGHT SINGLE QUOTATION MARK}": "a straight quote, '",
+    "\N{LEFT DOUBLE QUOTATION MARK}": "a straight quote, '",
+}
+_UNQUOTED_NAME = re.compile(r"(?:(?![-~=][>\[])[^\s,;()|'])+")
 
 
 def refuse_stray_text(script: Script, lexemes: list[Lexeme]) -> None:
     for lexeme in lexemes:
         if lexeme.kind == "LONG_ARROW":
             raise script.error("--> is not an arrow", lexeme, "write ->, or put a space after -- to start a comment")
+        if lexeme.kind == "UNCLOSED" and lexeme.text.startswith("/*"):
+            raise script.error("this comment is never closed", lexeme, "end it with */")
         if lexeme.kind == "UNCLOSED":
-            raise script.error("this quote is never closed", lexeme)
-
-
-def syntax_error(
-    script: Script, lexemes: list[Lexeme], position: int, read: Sequence[Token], expected: set[str]
-) -> QueryError:
-    return script.error(f"unexpected {lexemes[position].text or 'end'}", lexemes[position])
+            # A quote that was left open pairs with the next one, so text that runs over a line is the likelier fault.
+            first = next((each for each in lexemes if each.kind == "STRING" and "\n" in each.text), lexeme)
+            raise script.error("this quote is never closed", first, "a quote inside quotes is doubled: 'o''clock'")
 
 
 def listed(words: Iterable[str], joint: str = "or") -> str:
     *others, last = words
     return f"{', '.join(others)} {joint} {last}" if others else last
+
+
+@dataclass(frozen=True)
+class SyntaxFault:
+    """The parser cannot read the lexeme at `position`. `expected_at` tells what it could read at any position."""
+
+    script: Script
+    lexemes: list[Lexeme]
+    position: int
+    expected_at: Callable[[int], set[str]]
+
+    def error(self) -> QueryError:
+        found, expected = self.lexemes[self.position], self.expected_at(self.position)
+        _, unclosed = matched_brackets(self.lexemes)
+        if unclosed and (self.position in unclosed or (found.kind == "END" and not expected.isdisjoint(")]}"))):
+            return self.script.error("this bracket is never closed", self.lexemes[unclosed[-1]])
+        sign_hint = self._foreign_sign()
+        hint = sign_hint or self._wrong_quotes(expected) or self._missing_quotes(expected) or self._misspelt(expected)
+        if not hint and (earlier := self._misspelt_earlier()):
+            return earlier
+        shown = "the end of the statement" if found.kind == "END" else _shown(found)
+        wanted = _described(expected)
+        reason = f"expected {wanted}, but found {shown}" if wanted else f"did not expect {shown} here"
+        return self.script.error(reason, found, hint or self._misplaced(expected))
+
+    @property
+    def _found(self) -> Lexeme:
+        return self.lexemes[self.position]
+
+    @property
+    def _previous(self) -> Lexeme:
+        return self.lexemes[self.position - 1]
+
+    def _foreign_sign(self) -> str | None:
+        for start in (self._found.start, self._found.start - 1):
+            for sign, ours in _FOREIGN_SIGNS.items():
+                if self.script.text.startswith(sign, start):
+                    return f"write {ours}"
+        return None
+
+    def _wrong_quotes(self, expected: set[str]) -> str | None:
+        if self._found.kind == "QUOTED_NAME" and "<STRING>" in expected:
+            return f"events, paths and text take single quotes: {quoted_text(unquoted(_shown(self._found)))}"
+        if self._found.kind == "STRING" and "<QUOTED_NAME>" in expected and "<NUMBER>" not in expected:
+            return f"a column or a name is bare, or in double quotes: {quoted_column(unquoted(_shown(self._found)))}"
+        return None
+
+    def _missing_quotes(self, expected: set[str]) -> str | None:
+        found, previous = self._found, self._previous
+        if "_" in expected and (found.key in RESERVED or previous.key in RESERVED):
+            word = found if found.key in RESERVED else previous
+            return f"an event named {word.text} is quoted: '{word.text}'" if word.key != "UNDER" else None
+        if found.key == ":" and "->" in expected:
+            return "named nodes need ANY PATH or ALL NODES before them, and an event with : in its name is quoted"
+        is_joined = previous.end == found.start and previous.kind in ("WORD", "NUMBER")
+        if is_joined and "<STRING>" in self.expected_at(self.position - 1):
+            name = _UNQUOTED_NAME.match(self.script.text, previous.start, previous.start + 80)
+            if name and name.end() > found.end:
+                return f"put it in single quotes: '{name.group()}'"
+        return None
+
+    def _misspelt(self, expected: set[str]) -> str | None:
+        if self._found.kind != "WORD":
+            return None
+        if self._found.key in _STATEMENT_WORDS and "<$END>" in expected and self._found.key != "MATCH":
+            return "end the statement before this one with ;"
+        return _nearest_keyword(self._found, expected)
+
+    def _misspelt_earlier(self) -> QueryError | None:
+        """A misspelt keyword can pass for a unit or a name, and then the fault shows at the next token."""
+        if self.position == 0 or self._previous.kind != "WORD":
+            return None
+        expected = self.expected_at(self.position - 1)
+        hint = None if self._previous.key in expected else _nearest_keyword(self._previous, expected)
+        return self.script.error(f"unknown keyword {_shown(self._previous)}", self._previous, hint) if hint else None
+
+    def _misplaced(self, expected: set[str]) -> str | None:
+        found = self._found
+        if self._previous.key in ("SPREAD", "GAP") and self.lexemes[self.position - 2].key == "[":
+            return "an edge is written a -[gap <= 5]-> b, and an element's spread (a)[spread <= 5]"
+        if "FROM" in expected and any(lexeme.key == "FROM" for lexeme in self.lexemes[self.position :]):
+            if found.key in ("MATCHING", "WHERE", "DEFINE", "HAVING"):
+                return f"move {found.key} after FROM and its source"
+        if "->" in expected and "|" in expected:
+            if found.kind in ("WORD", "NUMBER", "STRING"):
+                return "put -> between events, or single quotes around a name with spaces"
+            if found.key == ",":
+                return "events at one time go in brackets: (a, b)"
+        if found.kind == "WORD" and "<STRING>" in expected and "<WORD>" not in expected:
+            return "text goes in single quotes"
+        return None
+
+
+def _nearest_keyword(word: Lexeme, expected: set[str]) -> str | None:
+    keywords = [key for key in expected if key[0].isalpha()] + ["SELECT"] * ("<SELECT_SQL>" in expected)
+    # A far shorter or longer word is more likely a name than a slip.
+    return did_you_mean(word.text, (key for key in keywords if _is_slip(word.key, key)))
+
+
+def _is_slip(word: str, keyword: str) -> bool:
+    return abs(len(word) - len(keyword)) <= 3 and len(set(word) - set(keyword)) <= 1 + len(keyword) // 7
+
+
+def _described(expected: set[str]) -> str | None:
+    for terminal, phrase in _WHOLE_PHRASES:
+        if terminal in expected:
+            return phrase
+    literal = sorted(key for key in expected - _METHOD_ALIASES if not key.startswith("<") or not key[1:-1])
+    options = [*literal, *(text for terminal, text in _DESCRIPTIONS.items() if terminal in expected)]
+    if "<NUMBER>" in expected and "-" in options:
+        options.remove("-")
+    options = ["a comma" if option == "," else option for option in options]
+    return listed(options) if len(options) <= _SHORT_LIST else None
+
+
+def _shown(lexeme: Lexeme) -> str:
+    text = lexeme.text if len(lexeme.text) <= 40 else f"{lexeme.text[:36]}...{lexeme.text[-1]}"
+    return text if text.isprintable() else text.encode("unicode_escape").decode()

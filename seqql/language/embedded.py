@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from seqql.language.tokens import CLOSERS, COMPARISONS, OPENERS, Lexeme
+from seqql.language.tokens import CLOSERS, COMPARISONS, OPENERS, Lexeme, matched_brackets
 
 SQL_TERMINALS = ("SELECT_SQL", "DEFINE_SQL", "NODE_SQL")
 
@@ -17,13 +17,7 @@ class EmbeddedSql:
 
     def __init__(self, lexemes: list[Lexeme]) -> None:
         self._lexemes = lexemes
-        self._closer_of: dict[int, int] = {}
-        unclosed = []
-        for index, lexeme in enumerate(lexemes):
-            if lexeme.key in OPENERS:
-                unclosed.append(index)
-            elif lexeme.key in CLOSERS and unclosed:
-                self._closer_of[unclosed.pop()] = index
+        self._closer_of, _ = matched_brackets(lexemes)
 
     def end(self, terminal: str, start: int) -> int:
         """Where SQL of this kind ends, which is at `start` if none begins there."""

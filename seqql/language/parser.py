@@ -7,13 +7,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from importlib.resources import files
 
 from lark import Lark, Token, Tree, UnexpectedToken
 from platformdirs import user_cache_path
 
-from seqql import grammar
-from seqql.language.diagnostics import refuse_stray_text, syntax_error
+from seqql.language.diagnostics import SyntaxFault, refuse_stray_text
 from seqql.language.embedded import SQL_TERMINALS, EmbeddedSql
 from seqql.language.names import RESERVED
 from seqql.language.sizes import refuse_deep_brackets, refuse_deep_operators
@@ -27,7 +26,7 @@ def _lark() -> Lark:
     with suppress(OSError):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return Lark(
-        Path(grammar.__file__).with_name("seqql.lark").read_text(encoding="utf-8"),
+        files("seqql.grammar").joinpath("seqql.lark").read_text(encoding="utf-8"),
         start="statement",
         parser="lalr",
         lexer="basic",
@@ -40,6 +39,10 @@ def _lark() -> Lark:
 def terminals() -> dict[str, str]:
     """Lark's name for each keyword and sign."""
     return {terminal.pattern.value: terminal.name for terminal in _lark().terminals}
+
+
+def is_keyword(token: Token) -> bool:
+    return token[0].isalpha() and terminals().get(token.upper()) == token.type
 
 
 class StatementParser:
@@ -55,7 +58,7 @@ class StatementParser:
 
     def parse(self) -> Tree[Token]:
         self.read_to_end()
-        tree = self._feed("$END", self._position + 1)
+        tree = self._feed(Token("$END", ""))
         refuse_deep_operators(self._script, tree)
         return tree
 
@@ -63,15 +66,23 @@ class StatementParser:
         """Read all but the end of the statement, so that `expected` tells how it could go on."""
         refuse_stray_text(self._script, self._lexemes)
         refuse_deep_brackets(self._script, self._lexemes)
-        while self._lexemes[self._position].kind != "END":
-            self._feed(*self._next_token())
+        self.read_to(len(self._lexemes) - 1)
+
+    def read_to(self, position: int) -> None:
+        while self._position < position:
+            terminal, following = self._next_terminal()
+            start, end = self._lexemes[self._position].start, self._lexemes[following - 1].end
+            token = Token(terminal, self._script.text[start:end], start, end_pos=end)
+            self._feed(token)
+            self.tokens.append(token)
+            self._position = following
 
     def expected(self) -> set[str]:
         """The keywords and signs, as typed, and the other terminals, in angle brackets, that may come next."""
         spelling = {name: key for key, name in terminals().items()}
         return {spelling.get(name, f"<{name}>") for name in self._parser.accepts()}
 
-    def _next_token(self) -> tuple[str, int]:
+    def _next_terminal(self) -> tuple[str, int]:
         """The next terminal, and the index of the lexeme after it."""
         choices = self._parser.choices()
         for terminal in SQL_TERMINALS:
@@ -94,16 +105,17 @@ class StatementParser:
             return True
         return trial.choices().keys().isdisjoint(_readings(self._lexemes[self._position + 1]))
 
-    def _feed(self, terminal: str, end: int) -> Tree[Token]:
-        start_pos, end_pos = self._lexemes[self._position].start, self._lexemes[end - 1].end
-        token = Token(terminal, self._script.text[start_pos:end_pos], start_pos, end_pos=end_pos)
+    def _feed(self, token: Token) -> Tree[Token]:
         try:
-            result = self._parser.feed_token(token)
+            return self._parser.feed_token(token)
         except UnexpectedToken:
-            raise syntax_error(self._script, self._lexemes, self._position, self.tokens, self.expected()) from None
-        self.tokens.append(token)
-        self._position = end
-        return result
+            raise SyntaxFault(self._script, self._lexemes, self._position, self._expected_at).error() from None
+
+    def _expected_at(self, position: int) -> set[str]:
+        """By reading again: a parser that has failed, or gone on, has dropped some of its choices."""
+        again = StatementParser(self._script, self._lexemes)
+        again.read_to(position)
+        return again.expected()
 
 
 def _readings(lexeme: Lexeme) -> Iterator[str]:

@@ -22,8 +22,12 @@ MAX_PAIRINGS = 100_000
 _TOO_DEEP = f"the query is nested more than {MAX_DEPTH} deep"
 
 
-def refuse_long_text(text: str) -> None:
-    if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
+def refuse_unfit_text(text: str) -> None:
+    try:
+        size = len(text[: MAX_BYTES + 1].encode())
+    except UnicodeEncodeError as error:
+        raise QueryError(f"character {error.start + 1} of the query is not valid Unicode") from None
+    if size > MAX_BYTES:
         raise QueryError("the query is too large: the limit is 1 MB", hint="put long lists of values in a table")
 
 

@@ -5,12 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from seqql.errors import Place
 
+Measure: TypeAlias = Literal["gap", "span", "spread"]
+
+MEASURES: tuple[Measure, ...] = ("gap", "span", "spread")
 ELAPSED_UNITS = ("millisecond", "second", "minute", "hour", "day", "week")
 CALENDAR_UNITS = ("minute", "hour", "day", "week", "month", "quarter", "year")
+BUILT_IN_UNITS = frozenset({*ELAPSED_UNITS, *CALENDAR_UNITS, "step", "business_day"})
 
 
 class Scale(Enum):
@@ -38,7 +42,7 @@ class Duration:
 class Limit:
     """One bound. `=` and `BETWEEN` are two of these."""
 
-    measure: Literal["gap", "span", "spread"]
+    measure: Measure
     operator: Literal["<", "<=", ">=", ">"]
     duration: Duration
 

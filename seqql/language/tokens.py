@@ -54,7 +54,7 @@ def scan(text: str) -> Iterator[Lexeme]:
 
 
 def split_statements(text: str) -> Iterator[list[Lexeme]]:
-    """Each statement without its comments. It closes with its `;`, or with an END that stands for the end of the text."""
+    """Each statement without its comments. It closes with an END, which is its `;` or the end of the text."""
     statement: list[Lexeme] = []
     for lexeme in scan(text):
         if lexeme.key == ";":
@@ -65,6 +65,18 @@ def split_statements(text: str) -> Iterator[list[Lexeme]]:
             statement.append(lexeme)
     if statement:
         yield [*statement, Lexeme("END", ";", "", statement[-1].end)]
+
+
+def matched_brackets(lexemes: list[Lexeme]) -> tuple[dict[int, int], list[int]]:
+    """The index of the bracket that closes each opening one, and the indexes of those left open."""
+    closer_of = {}
+    unclosed = []
+    for index, lexeme in enumerate(lexemes):
+        if lexeme.key in OPENERS:
+            unclosed.append(index)
+        elif lexeme.key in CLOSERS and unclosed:
+            closer_of[unclosed.pop()] = index
+    return closer_of, unclosed
 
 
 class Script:

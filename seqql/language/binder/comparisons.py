@@ -7,12 +7,9 @@ from typing import Literal, TypeAlias, cast
 
 from seqql.language.binder.values import Syntax, Values, as_duration, keywords
 from seqql.language.conditions import Operator
-from seqql.language.timing import Limit
+from seqql.language.timing import Limit, Measure
 
-Measure: TypeAlias = Literal["gap", "span", "spread"]
 Inequality: TypeAlias = Literal["<", "<=", ">=", ">"]
-
-MEASURES: tuple[Measure, ...] = ("gap", "span", "spread")
 
 _MIRRORED = str.maketrans("<>", "><")
 

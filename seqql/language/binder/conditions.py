@@ -10,8 +10,6 @@ from typing import Any, cast
 
 from seqql.errors import QueryError, did_you_mean
 from seqql.language.binder.comparisons import (
-    MEASURES,
-    Measure,
     bounds,
     inequalities,
     is_negated,
@@ -39,12 +37,12 @@ from seqql.language.printer import printed
 from seqql.language.query import Method, Query, Target
 from seqql.language.shapes import AllNodes, Chain, Edge, Element, Event
 from seqql.language.sources import Name
-from seqql.language.timing import Limit
+from seqql.language.timing import MEASURES, Limit, Measure
 from seqql.language.tokens import scan
 
 PATTERN_MEASURES = ("length", "size", "width")
+AGGREGATES = ("sum", "avg", "min", "max", "median")
 
-_AGGREGATES = ("sum", "avg", "min", "max", "median")
 _CONNECTIVES = ("conjunction", "disjunction", "negation", "grouped")
 _COMPARISONS = ("comparison", "mirrored", "between", "one_of")
 _RATIOS = ("frequency", "other_frequency", "confidence", "coverage", "lift", "growth", "p_value")
@@ -238,7 +236,7 @@ class WhereBinder(ConditionBinder):
 
     def _aggregates(self, tree: Syntax) -> list[Aggregate]:
         word, column = map(self.values.name, operand_of(tree).children)
-        function: Any = chosen(word, _AGGREGATES, "aggregate")
+        function: Any = chosen(word, AGGREGATES, "aggregate")
         self._refuse_if_parallel(function, tree)
         return [
             Aggregate(function, column.text, operator, self.number(function, quantity), column.place)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import cast
 
-from seqql.language.binder.comparisons import MEASURES, Measure, operand_of, timing_limits, upper_bounds
+from seqql.language.binder.comparisons import operand_of, timing_limits, upper_bounds
 from seqql.language.binder.values import Syntax, Values, chosen, refuse_repeats
 from seqql.language.shapes import (
     AnyBut,
@@ -25,7 +25,7 @@ from seqql.language.shapes import (
 )
 from seqql.language.sizes import refuse_wide_element
 from seqql.language.sources import Name
-from seqql.language.timing import Limit
+from seqql.language.timing import MEASURES, Limit, Measure
 
 _TERMS = "a term is an event, _, !term, UNDER event, a DEFINEd symbol, or a choice of terms such as (a | b)"
 

@@ -46,8 +46,8 @@ def _by_kind(values: Values, roles: list[Syntax], own: tuple[str, ...]) -> dict[
     by_kind = {}
     for role in roles:
         if role.data not in (*own, *_READING):
-            hint = f"the roles here are {listed(map(spelt, (*own, *_READING)), 'and')}"
-            raise values.error(f"{spelt(role.data)} does not apply to this table", role, hint)
+            roles_here = f"the roles here are {listed(map(spelt, (*own, *_READING)), 'and')}"
+            raise values.error(f"{spelt(role.data)} does not apply to this table", role, roles_here)
         if role.data in by_kind:
             hint = f"for several columns, write {spelt(role.data)} (a, b)" if role.data in ("object", "event") else None
             raise values.error(f"{spelt(role.data)} is given twice", role, hint)

@@ -33,9 +33,7 @@ from seqql.language.statements import (
     ShowTables,
     Statement,
 )
-from seqql.language.timing import CALENDAR_UNITS, ELAPSED_UNITS
-
-_BUILT_IN_UNITS = (*ELAPSED_UNITS, *CALENDAR_UNITS, "step", "business_day")
+from seqql.language.timing import BUILT_IN_UNITS
 
 
 def bind_statement(values: Values, tree: Syntax) -> Statement:
@@ -60,7 +58,7 @@ def _create_taxonomy(values: Values, tree: Syntax) -> CreateTaxonomy:
 def _create_granularity(values: Values, tree: Syntax) -> CreateGranularity:
     or_replace, word, definition = tree.children
     name = values.name(word)
-    if name.text.lower().removesuffix("s") in _BUILT_IN_UNITS:
+    if name.text.lower().removesuffix("s") in BUILT_IN_UNITS:
         raise values.error(f"{name.text} is a built-in unit", word, "choose another name")
     return CreateGranularity(name, _granularity(values, definition), bool(or_replace))
 

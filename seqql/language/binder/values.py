@@ -55,11 +55,13 @@ class Values:
         return self.script.text[tree.meta.start_pos : tree.meta.end_pos]
 
     def name(self, token: Token) -> Name:
+        if token == '""':
+            raise self.error("a name cannot be empty", token)
         return Name(unquoted(token), self.place(token))
 
     def names(self, syntax: Syntax) -> tuple[Name, ...]:
         """One name, or a list of different ones."""
-        names = tuple(map(self.name, syntax.children if isinstance(syntax, Tree) else [syntax]))
+        names = tuple(map(self.name, getattr(syntax, "children", [syntax])))
         refuse_repeats(names, "is listed twice")
         return names
 
@@ -80,7 +82,7 @@ class Values:
         return int(quantity.amount)
 
     def quantity(self, syntax: Syntax) -> Quantity:
-        minus, token, unit = syntax.children if isinstance(syntax, Tree) else (None, syntax, None)
+        minus, token, unit = getattr(syntax, "children", (None, syntax, None))
         quantity = self._read_quantity(token, self.place(syntax))
         if unit and quantity.unit:
             raise self.error(f"{token} already has a unit", unit)
