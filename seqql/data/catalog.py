@@ -78,7 +78,7 @@ class Catalog:
         """Add or replace an entry, with the rows of `select` as its table. `select` may read the old entry."""
         old = self.find(entry.kind, entry.name)
         entry.name = old.name if old else entry.name
-        with self._engine.transaction():
+        with self._engine.transaction(lambda: self._entries.update({_key(entry.kind, entry.name): entry})):
             self._engine.execute(SCHEMA)
             if select:
                 self._engine.execute(f"CREATE OR REPLACE TABLE {entry.relation} AS {select}", parameters, place)
@@ -86,13 +86,11 @@ class Catalog:
                 self._delete(old)
             row = {"kind": entry.kind, "name": entry.name, "definition": json.dumps(entry.definition)}
             self._engine.execute(f"INSERT INTO {STORE}.seqql.catalog VALUES ($kind, $name, $definition)", row)
-        self._entries[_key(entry.kind, entry.name)] = entry
 
     def remove(self, entry: Entry) -> None:
-        with self._engine.transaction():
+        with self._engine.transaction(lambda: self._entries.pop(_key(entry.kind, entry.name))):
             self._engine.execute(f"DROP TABLE IF EXISTS {entry.relation}")
             self._delete(entry)
-        del self._entries[_key(entry.kind, entry.name)]
 
     def _delete(self, entry: Entry) -> None:
         row = {"kind": entry.kind, "name": entry.name}
@@ -108,7 +106,7 @@ def _create_or_check(path: Path) -> None:
 
     try:
         with duckdb.connect(config=CONFIGURATION) as connection:
-            if not path.exists() or not path.stat().st_size:
+            if not path.exists() or (path.is_file() and not path.stat().st_size):
                 # The file takes its name only when it is whole, so a kill leaves no half-made database.
                 with tempfile.TemporaryDirectory(dir=path.parent, prefix=".seqql-") as folder:
                     fresh = Path(folder, "new")

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqql.data.engine import Engine
 from seqql.data.sql import matches
+from seqql.data.tables import Table
 from seqql.results.arrow import take
 from seqql.results.columns import Texts
 
@@ -38,16 +38,16 @@ class Coded(NamedTuple):
         return Coded(renumbered[codes], len(kept), lambda: take(names(), kept))
 
 
-def encode(engine: Engine, select: str, spelling: str = "name") -> Coded:
-    """Code the one text column, `name`, of a query whose rows have a fixed order."""
-    names = engine.working_table(f"SELECT DISTINCT name FROM ({select}) WHERE name IS NOT NULL ORDER BY {PRINT_ORDER}")
+def encode(table: Table, text: str, spelling: str = "name") -> Coded:
+    """Code a table's rows by the value of an SQL expression. `spelling` makes a name for the user from `name`."""
+    engine = table.engine
+    cells = f"SELECT {text} AS name, ({table.position})::INTEGER AS position FROM {table.relation}"
+    names = engine.working_table(f"SELECT DISTINCT name FROM ({cells}) WHERE name IS NOT NULL ORDER BY {PRINT_ORDER}")
     [(count,)] = engine.rows(f"SELECT count(*) FROM {names}")
     # A join may shuffle its rows, so each carries its position.
-    positions, found = engine.arrays(f"""
-        SELECT position, coalesce(names.rowid, -1)::INTEGER AS code
-        FROM (SELECT name, (row_number() OVER () - 1)::INTEGER AS position FROM ({select}))
-        LEFT JOIN {names} AS names USING (name)
-    """)
+    positions, found = engine.arrays(
+        f"SELECT position, coalesce(names.rowid, -1)::INTEGER FROM ({cells}) LEFT JOIN {names} AS names USING (name)"
+    )
     codes = np.empty(len(found), np.int32)
     codes[positions] = found
     return Coded(codes, count, lambda: Texts.of(engine.arrays(f"SELECT {spelling} FROM {names}")[0]))

@@ -41,7 +41,7 @@ class Database:
         memory_limit: int | None = None,
     ) -> None:
         self._settings = Settings(threads or available_cores(), memory_limit=memory_limit)
-        file = None if path is None else Path(path).expanduser().absolute()
+        file = None if path is None or path == ":memory:" else Path(path).expanduser().absolute()
         self._engine = Engine(file, allow_files, Run(self._settings))
         self._catalog = Catalog(self._engine)
         self._sources = Sources(self._engine, self._catalog)
@@ -92,8 +92,7 @@ class Database:
         self._begin(run)
         statement = self._sources.statement(select)
         sql, values = statement.sql(), statement.values()
-        with self._engine.working(select.place) as connection:
-            return Result.from_arrow(connection.sql(sql, params=values))
+        return self._engine.call(lambda connection: Result.from_arrow(connection.sql(sql, params=values)), select.place)
 
     def describe(self, source: Source, run: Run) -> Result:
         """A summary of the sequences. A named table that holds no events has its columns listed instead."""

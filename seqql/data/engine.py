@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 import threading
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from numpy.typing import NDArray
 
@@ -18,6 +19,8 @@ from seqql.runtime import POLL_SECONDS, Run
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+Outcome = TypeVar("Outcome")
 
 CONFIGURATION: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -49,25 +52,29 @@ class Engine:
         self._applied: dict[str, str | None] = {}
         self._serial = itertools.count(1)
         self._unused: list[str] = []
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
+
+    def call(self, work: Callable[[DuckDBPyConnection], Outcome], place: Place | None = None) -> Outcome:
+        """Use the connection under the running statement's settings, time-out and cancellation."""
+        self.run.check()
+        return self._in_thread(lambda: work(self._prepared()), place, may_stop=True)
+
+    def rows(self, sql: str, parameters: Mapping[str, object] | None = None, place: Place | None = None) -> list[Any]:
+        return self.call(lambda connection: connection.execute(sql, parameters).fetchall(), place)
 
     def execute(self, sql: str, parameters: Mapping[str, object] | None = None, place: Place | None = None) -> None:
         self.rows(sql, parameters, place)
 
-    def rows(self, sql: str, parameters: Mapping[str, object] | None = None, place: Place | None = None) -> list[Any]:
-        with self.working(place) as connection:
-            return connection.execute(sql, parameters).fetchall()
-
     def arrays(
         self, sql: str, parameters: Mapping[str, object] | None = None, place: Place | None = None
     ) -> list[NDArray[Any]]:
-        with self.working(place) as connection:
-            columns: Mapping[str, Any] = connection.execute(sql, parameters).fetchnumpy()
+        columns: Mapping[str, Any] = self.call(
+            lambda connection: connection.execute(sql, parameters).fetchnumpy(), place
+        )
         return list(columns.values())
 
     def column_types(self, relation: str) -> dict[str, str]:
-        with self.working() as connection:
-            described = connection.execute(f"FROM {relation} LIMIT 0").description
+        described = self.call(lambda connection: connection.sql(f"FROM {relation}").description)
         return {name: str(kind) for name, kind, *_ in described}
 
     def fresh_name(self) -> str:
@@ -87,25 +94,24 @@ class Engine:
     def viewing(self, frame: object) -> Iterator[str]:
         """The name under which SQL sees a data frame, an Arrow stream or a dict of arrays."""
         name = self.fresh_name()
-        with self.working() as connection:
-            connection.register(name, frame)
+        connection = self.call(lambda connection: connection.register(name, frame))
         try:
             yield name
         finally:
             connection.unregister(name)
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, on_commit: Callable[[], object]) -> Iterator[None]:
         import duckdb
 
-        with self.working() as connection:
-            connection.begin()
+        connection = self.call(lambda connection: connection)
         try:
+            connection.begin()
             yield
-            with self._lock, self._translating(None):  # not watched: a commit that has begun must finish
-                connection.commit()
+            # A commit that has begun must finish, and be known to have.
+            self._in_thread(lambda: (connection.commit(), on_commit()), None, may_stop=False)
         except BaseException:
-            with suppress(duckdb.Error):  # a failed commit has rolled back already
+            with suppress(duckdb.Error):  # a commit ends the transaction, whether it fails or not
                 connection.rollback()
             raise
 
@@ -117,15 +123,6 @@ class Engine:
         finally:
             self.zone = outer
 
-    @contextmanager
-    def working(self, place: Place | None = None) -> Iterator[DuckDBPyConnection]:
-        """The connection, under the running statement's settings, time-out and cancellation."""
-        with self._lock, self._translating(place):
-            self.run.check()
-            connection = self._prepared()
-            with _watched(self.run, connection):
-                yield connection
-
     def interrupt(self) -> None:
         if connection := self._connection:
             connection.interrupt()
@@ -136,18 +133,23 @@ class Engine:
             if connection:
                 connection.close()
 
-    @contextmanager
-    def _translating(self, place: Place | None) -> Iterator[None]:
+    def _in_thread(self, work: Callable[[], Outcome], place: Place | None, may_stop: bool) -> Outcome:
+        """DuckDB does not notice Ctrl-C while it makes a table or a file, so this thread only waits and watches."""
         import duckdb
 
-        try:
-            yield
-        except (duckdb.Error, RuntimeError, OSError) as error:
-            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
-                self.interrupt()
-                raise KeyboardInterrupt from None
-            self.run.check()
-            raise _translated(str(error), place) from None
+        with self._lock, ThreadPoolExecutor(1) as pool:
+            task = pool.submit(work)
+            try:
+                while may_stop and wait([task], POLL_SECONDS).not_done:
+                    self.run.check()
+                return task.result()
+            except (duckdb.Error, RuntimeError, OSError) as error:
+                self.run.check()
+                raise _translated(str(error), place) from None
+            finally:
+                while may_stop and not task.done():
+                    self.interrupt()
+                    wait([task], POLL_SECONDS)
 
     def _prepared(self) -> DuckDBPyConnection:
         connection = self._connection = self._connection or self._connect()
@@ -182,26 +184,6 @@ class WorkingTable:
 
     def __str__(self) -> str:
         return self.name
-
-
-@contextmanager
-def _watched(run: Run, connection: DuckDBPyConnection) -> Iterator[None]:
-    finished = threading.Event()
-
-    def watch() -> None:
-        while not finished.wait(POLL_SECONDS):
-            with suppress(Error):
-                run.check()
-                continue
-            connection.interrupt()
-
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        watcher.join()
 
 
 def _translated(message: str, place: Place | None) -> Error:

@@ -15,7 +15,7 @@ from seqql.results.result import Result
 from seqql.runtime import Run
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyRelation
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 FORMATS = {
     "csv": "FORMAT csv, HEADER",
@@ -33,22 +33,27 @@ FORMULA = f"regexp_matches({{0}}, '{FORMULA_START}') AND NOT regexp_full_match({
 
 def export(result: Result, path: Path, format: str, run: Run, escape_formulas: bool) -> None:
     # An engine of its own, so that writing to stdout needs no session.
-    with closing(Engine(None, True, run)) as engine, engine.in_zone(_zone(result)), engine.working() as connection:
+    with closing(Engine(None, True, run)) as engine, engine.in_zone(_zone(result)):
+        engine.call(lambda connection: _copy(connection, result, path, format, run, escape_formulas))
 
-        def scan() -> DuckDBPyRelation:
-            """Good for one pass. Given the bare stream, DuckDB does not import pyarrow and pandas."""
-            return connection.from_arrow(result.__arrow_c_stream__())
 
-        rows = scan()
-        types = dict(zip(map(identifier, rows.columns), map(str, rows.types), strict=True))
-        headers, changes = {}, {}
-        if format in ("json", "jsonl"):
-            changes = {name: _json_number(name) for name, kind in types.items() if kind in ("DOUBLE", "FLOAT")}
-        elif format in ("csv", "tsv") and escape_formulas:
-            changes = _escaped_formulas(scan(), _free_text(result, types), run)
-            headers = {name: "\"'" + name[1:] for name in types if re.match(FORMULA_START, name[1:])}
-        cells = ", ".join(f"{changes.get(name, name)} AS {headers.get(name, name)}" for name in types)
-        rows.query("result", f"COPY (SELECT {cells} FROM result) TO {literal(str(path))} ({FORMATS[format]})")
+def _copy(
+    connection: DuckDBPyConnection, result: Result, path: Path, format: str, run: Run, escape_formulas: bool
+) -> None:
+    def scan() -> DuckDBPyRelation:
+        """Good for one pass. Given the bare stream, DuckDB does not import pyarrow and pandas."""
+        return connection.from_arrow(result.__arrow_c_stream__())
+
+    rows = scan()
+    types = dict(zip(map(identifier, rows.columns), map(str, rows.types), strict=True))
+    headers, changes = {}, {}
+    if format in ("json", "jsonl"):
+        changes = {name: _json_number(name) for name, kind in types.items() if kind in ("DOUBLE", "FLOAT")}
+    elif format in ("csv", "tsv") and escape_formulas:
+        changes = _escaped_formulas(scan(), _free_text(result, types), run)
+        headers = {name: "\"'" + name[1:] for name in types if re.match(FORMULA_START, name[1:])}
+    cells = ", ".join(f"{changes.get(name, name)} AS {headers.get(name, name)}" for name in types)
+    rows.query("result", f"COPY (SELECT {cells} FROM result) TO {literal(str(path))} ({FORMATS[format]})")
 
 
 def _zone(result: Result) -> str | None:

@@ -80,7 +80,7 @@ def _objects(table: Table, names: tuple[Name, ...], row_count: int) -> Coded:
     # The parts are joined by a control character, so that (a:b, c) and (a, b:c) stay two objects.
     joined = " || chr(31) || ".join(map(table.text, columns))
     spelling = "replace(name, chr(31), ':')" if len(columns) > 1 else "name"
-    return encode(table.engine, f"SELECT {joined} AS name FROM {table.relation}", spelling)
+    return encode(table, joined, spelling)
 
 
 def _times(table: Table, roles: Roles) -> Times | None:
@@ -96,14 +96,16 @@ def _events(table: Table, roles: Roles, row_count: int) -> Events:
     columns = [table.column(name) for name in roles.event]
     if roles.split is None and not any(map(table.is_list, columns)):
         joined = " || ':' || ".join(map(table.text, columns))
-        return Events(encode(table.engine, f"SELECT {joined} AS name FROM {table.relation}"), None)
+        return Events(encode(table, joined), None)
     names, *others = (_event_list(table, column, roles.split) for column in columns)
     for other in others:
         endings = f"list_transform({other}, lambda seqql_last: seqql_first || ':' || seqql_last)"
         names = f"flatten(list_transform({names}, lambda seqql_first: {endings}))"
     (counts,) = table.engine.arrays(f"SELECT coalesce(len({names}), 0) FROM {table.relation}")
     _refuse_too_many(table, int(counts.sum()))
-    coded = encode(table.engine, f"SELECT unnest({names}) AS name FROM {table.relation}")
+    coded = encode(
+        Table(table.engine, f"(SELECT unnest({names}) AS event FROM {table.relation})", table.title), "event"
+    )
     return Events(coded, np.repeat(np.arange(row_count, dtype=np.int32), counts))
 
 
@@ -128,7 +130,7 @@ def _ties(table: Table, roles: Roles, row_count: int) -> NDArray[Any] | None:
     column = table.column(roles.then)
     value = typed_cell(table, column)
     if value == identifier(column) and table.types[column] == "VARCHAR":
-        coded = encode(table.engine, f"SELECT {table.text(column)} AS name FROM {table.relation}")
+        coded = encode(table, table.text(column))
         return np.where(coded.codes < 0, coded.name_count, coded.codes)
     (ranks,) = table.engine.arrays(f"""
         SELECT dense_rank() OVER (ORDER BY value NULLS LAST)::INTEGER

@@ -69,7 +69,7 @@ class Rows:
         if key not in self._columns:
             if self.table.is_list(key[1]):
                 raise QueryError(f"{key[1]} is a list column, and one value for each row is needed", column.place)
-            coded = encode(self.table.engine, f"SELECT {self.table.text(key[1])} AS name FROM {self.table.relation}")
+            coded = encode(self.table, self.table.text(key[1]))
             codes = coded.codes[self.row]
             filled = codes >= 0
             used = coded.of_rows(self.row[filled])

@@ -25,8 +25,9 @@ class Table:
     locate: Callable[[int], str] | None = None  # from a row's index to its file and line
     implied_roles: Roles = field(default_factory=Roles)
     warnings: tuple[str, ...] = ()
-    types: dict[str, str] = field(default_factory=dict)
-    typed_cells: dict[tuple[str, str | None], str] = field(default_factory=dict)  # a cache for `column_types`
+    position: str = "row_number() OVER () - 1"  # SQL for a row's index
+    types: dict[str, str] = field(init=False)
+    typed_cells: dict[tuple[str, str | None], str] = field(default_factory=dict, init=False)  # for `typed_cell`
 
     def __post_init__(self) -> None:
         self.types = self.engine.column_types(str(self.relation))

@@ -32,7 +32,8 @@ XES = """<?xml version="1.0"?><log xmlns="http://www.xes-standard.org/">
 <global scope="event"><string key="concept:name" value="DEFAULT"/></global>
 <trace><event><string key="concept:name" value="a"><string key="concept:name" value="nested"/></string>
 <date key="time:timestamp" value="1970-01-01T02:00:01.000+02:00"/></event><string key="concept:name" value="NA"/>
-</trace><trace><event><string key="concept:name" value="b"/><date key="time:timestamp" value="%s"/></event></trace></log>"""
+</trace><trace><event><string key="concept:name" value="b"/><date key="time:timestamp" value="%s"/></event>
+</trace></log>"""
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -1,3 +1,4 @@
+import signal
 import threading
 from datetime import date, datetime
 from decimal import Decimal
@@ -111,3 +112,11 @@ def test_events_keep_their_spelling_through_a_select(bench):
     bench.write("log.csv", "code,n\n250.1,1\n250.10,2\n401,10\n")
     source = "(SELECT code AS event, n FROM 'log.csv' WHERE n < 11) (OBJECT n, TIME ROW)"
     assert bench.points(source) == [("1", 1, "250.1"), ("2", 1, "250.10"), ("10", 1, "401")]
+
+
+def test_ctrl_c_reaches_duckdb_while_it_makes_a_table(db):
+    db.execute("SELECT 1")
+    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        db.execute(f"CREATE TABLE t AS ({ENDLESS})")
+    assert db.execute("CREATE TABLE t AS (SELECT 1); SHOW TABLES")["name"] == ["t"]

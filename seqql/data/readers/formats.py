@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import accumulate
 
 from seqql.data.engine import Engine
@@ -52,12 +51,15 @@ def _read(engine: Engine, file: Input, file_format: str, roles: Roles, wanted: l
 def _read_parquet(engine: Engine, file: Input) -> Table:
     """The file is read in place, a column at a time, and never copied whole."""
     try:
-        if not file.is_compressed:
-            return Table(engine, f"read_parquet({path_literal(file.path)})", file.title)
-        with scratch_file(file.read_bytes()) as path:
-            return Table(engine, engine.working_table(f"FROM read_parquet({path})"), file.title)
+        if file.is_compressed:
+            with scratch_file(file.read_bytes()) as path:
+                return Table(engine, engine.working_table(f"FROM read_parquet({path})"), file.title)
+        table = Table(engine, f"read_parquet({path_literal(file.path)})", file.title)
     except DataError as error:
         raise DataError(f"cannot read {file.title} as Parquet: {error.reason}") from None
+    if not table.find("file_row_number"):
+        table.position = "file_row_number"  # unlike row_number(), it lets DuckDB use all its threads
+    return table
 
 
 def _stacked(engine: Engine, tables: list[Table], title: str) -> Table:
@@ -81,15 +83,8 @@ def _stacked(engine: Engine, tables: list[Table], title: str) -> Table:
         return within(row) if within else f"{name}, row {row + 1}"
 
     warnings = tuple(warning for table in tables for warning in table.warnings)
-    return replace(
-        tables[0],
-        relation=relation,
-        title=title,
-        decimal_comma=decimal_comma,
-        locate=locate,
-        warnings=warnings,
-        typed_cells={},
-    )
+    first = tables[0]
+    return Table(engine, relation, title, first.untyped, decimal_comma, locate, first.implied_roles, warnings)
 
 
 def _shape(table: Table, column: str) -> tuple[bool, bool]:
