@@ -104,3 +104,9 @@ def test_empty_files(bench):
 def test_short_rows_are_padded_with_a_warning(bench):
     with pytest.warns(QueryWarning, match="line 3 is the first row with fewer fields"):
         assert len(bench.points(bench.csv("object,time,event,note\nu,1,a,x\nu,2,b\n"))) == 2
+
+
+def test_padding_is_not_an_unused_column(bench):
+    assert bench.points(bench.csv("time,event,,\n1,a,,\n")) == [("1", 1, "a")]
+    with pytest.raises(Error, match="not used: column3"):
+        bench.csv("time,event,,\n1,a,u,\n")

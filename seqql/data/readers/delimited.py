@@ -49,6 +49,7 @@ def read_delimited(engine: Engine, file: Input, roles: Roles, wanted: Sequence[s
         row = next(islice(rows, index, None), None)
         return file.at(_line(row)) if row else file.title
 
+    header.drop_padding(engine, relation, layout.header)
     decimal_comma = layout.dialect.delimiter == ";"
     return Table(engine, relation, file.title, True, decimal_comma, locate, warnings=warnings)
 

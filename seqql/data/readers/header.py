@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from seqql.data.engine import Engine, WorkingTable
+from seqql.data.sql import identifier
+from seqql.data.tables import distinct_names
 from seqql.errors import DataError
 
 ROWS_SEARCHED = 200
@@ -36,3 +39,12 @@ def refuse_repeats(header: Sequence[str], wanted: Sequence[str], where: str) -> 
     for name in wanted:
         if counts[name.casefold()] > 1:
             raise DataError(f"{where}: the header has more than one column named {name}")
+
+
+def drop_padding(engine: Engine, rows: WorkingTable, header: Sequence[str]) -> None:
+    """A column with no name and no values, such as a delimiter at the end of each line leaves, is not a column."""
+    if unnamed := [identifier(name) for cell, name in zip(header, distinct_names(header), strict=True) if not cell]:
+        [counts] = engine.rows(f"SELECT {', '.join(f'count({name})' for name in unnamed)} FROM {rows}")
+        for name, count in zip(unnamed, counts, strict=True):
+            if not count:
+                engine.execute(f"ALTER TABLE {rows} DROP COLUMN {name}")
