@@ -55,7 +55,7 @@ def expected_after(text: str) -> Expected:
             lexemes = []
         elif lexeme.kind != "COMMENT" and not is_being_typed:
             lexemes.append(lexeme)
-    parser = StatementParser(Script(text), [*lexemes, Lexeme("END", ";", "", len(text))])
+    parser = StatementParser(Script(text), [*lexemes, Lexeme("CURSOR", ";", "", len(text))])
     try:
         parser.read_to_end()
     except Error:
@@ -69,11 +69,11 @@ def _in_sql(keywords: tuple[str, ...] = ()) -> Expected:
 
 def _expected(read: list[Token], terminals: set[str]) -> Expected:
     said = [token.upper() for token in read if is_keyword(token)]
-    fitting = sorted(key for key in terminals - _spent_clauses(said) if key[0].isalpha())
+    fitting = sorted(key for key in terminals - _spent_clauses(said, terminals) if key[0].isalpha())
     keywords = (*(_PHRASES.get(key, key) for key in fitting), *["SELECT"] * ("<SELECT_SQL>" in terminals))
     if "<DEFINE_SQL>" in terminals or (read and read[-1].type in SQL_TERMINALS):
         return _in_sql(keywords)
-    if "_" in terminals or said[-1:] == ["UNDER"] == [token.upper() for token in read[-1:]]:
+    if "_" in terminals or (read and read[-1].type == "UNDER"):
         return Expected(keywords, frozenset({"event"}))
     if not read or terminals.isdisjoint({"<WORD>", "<STRING>"}):
         return Expected(keywords)
@@ -89,7 +89,7 @@ def _words_and_names(read: list[Token], said: list[str], terminals: set[str]) ->
     if "%" in terminals:
         takes_unit = clause != "HAVING" and not any(token.lower() in PATTERN_MEASURES for token in read[-3:])
         return ([f"{unit}s" for unit in (*ELAPSED_UNITS, "step")], ("granularity",)) if takes_unit else ([], ())
-    if said[-1] == "CALENDAR" == read[-1].upper():
+    if read[-1].type == "CALENDAR":
         return [f"{unit}s" for unit in CALENDAR_UNITS], ()
     if clause in ("HAVING", "ORDER"):
         target = Target.MATCHES if "MATCH" in said else Target.RULES if "RULES" in said else Target.PATTERNS
@@ -103,11 +103,13 @@ def _words_and_names(read: list[Token], said: list[str], terminals: set[str]) ->
     return list({"USING": STRATEGIES, "FORMAT": FORMATS}.get(said[-1], ())), _NAMES_AFTER.get(said[-1], ())
 
 
-def _spent_clauses(said: list[str]) -> set[str]:
+def _spent_clauses(said: list[str], terminals: set[str]) -> set[str]:
     """The clauses that this statement does not take, or that are too late now."""
     statements = {"DEPENDENCIES": "MINE DEPENDENCIES", "MATCH": "MATCH", "STREAM": "CREATE STREAM"}
     statement = next((statements[word] for word in said if word in statements), "MINE")
     order = [spelt(kind).split()[0] for kind in CLAUSES[statement]]
     reached = max((order.index(word) for word in said if word in order), default=-1)
     spent = set(_CLAUSE_WORDS) - set(order[reached + 1 :])
-    return spent | {"LAST"} if "BATCHES" in spent else spent
+    if "BATCHES" in spent:
+        spent |= {"LAST"} if "<=" in terminals else {"LAST", "BETWEEN"}
+    return spent | {"CONTAINS", "NO"} if "HAVING" in said else spent

@@ -11,12 +11,19 @@ from seqql.language.names import RESERVED, quoted_column, quoted_text, unquoted
 from seqql.language.tokens import Lexeme, Script, matched_brackets
 
 _SHORT_LIST = 7
-_STATEMENT_WORDS = frozenset({"MINE", "MATCH", "SELECT", "CREATE", "INSERT", "COPY", "EXPLAIN", "DESCRIBE", "SHOW"})
-_STATEMENT_WORDS |= {"DROP", "SET"}
+_STATEMENT_WORDS = frozenset(
+    {"MINE", "SELECT", "CREATE", "INSERT", "COPY", "EXPLAIN", "DESCRIBE", "SHOW", "DROP", "SET"}
+)
+_CLAUSE_WORDS = frozenset({"FROM", "MATCHING", "DEFINE", "WHERE", "COUNT", "GROUP", "HAVING", "ORDER", "LIMIT"})
 _METHOD_ALIASES = frozenset({"COBJ", "CWIN", "CMINWIN", "CWINMIN", "CDIST", "CDIST_O"})
 
 # The first terminal of each pair is expected only where the description fits.
-_WHOLE_PHRASES = (("SHOW", "a statement"), ("_", "an event or a shape"), ("CONTAINS", "a condition"))
+_WHOLE_PHRASES = (
+    ("SHOW", "a statement"),
+    ("_", "an event or a shape"),
+    ("CONTAINS", "a condition"),
+    ("<=", "a comparison, such as <= 5"),
+)
 _DESCRIPTIONS = {
     "<WORD>": "a name",
     "<NUMBER>": "a number",
@@ -75,8 +82,12 @@ class SyntaxFault:
         _, unclosed = matched_brackets(self.lexemes)
         if unclosed and (self.position in unclosed or (found.kind == "END" and not expected.isdisjoint(")]}"))):
             return self.script.error("this bracket is never closed", self.lexemes[unclosed[-1]])
-        sign_hint = self._foreign_sign()
-        hint = sign_hint or self._wrong_quotes(expected) or self._missing_quotes(expected) or self._misspelt(expected)
+        hint = (
+            self._foreign_sign()
+            or self._wrong_quotes(expected)
+            or self._missing_quotes(expected)
+            or self._misspelt(expected)
+        )
         if not hint and (earlier := self._misspelt_earlier()):
             return earlier
         shown = "the end of the statement" if found.kind == "END" else _shown(found)
@@ -108,22 +119,25 @@ class SyntaxFault:
 
     def _missing_quotes(self, expected: set[str]) -> str | None:
         found, previous = self._found, self._previous
-        if "_" in expected and (found.key in RESERVED or previous.key in RESERVED):
-            word = found if found.key in RESERVED else previous
-            return f"an event named {word.text} is quoted: '{word.text}'" if word.key != "UNDER" else None
+        if "_" in expected and found.key in RESERVED:
+            return f"an event named {found.text} is quoted: '{found.text}'"
+        if previous.key in RESERVED - {"_"} and found.kind != "WORD":
+            return f"an event named {previous.text} is quoted: '{previous.text}'"
+        if found.key in (".", "/", "~") and previous.key in ("FROM", "TO", "DESCRIBE"):
+            return "a path goes in single quotes"
         if found.key == ":" and "->" in expected:
             return "named nodes need ANY PATH or ALL NODES before them, and an event with : in its name is quoted"
         is_joined = previous.end == found.start and previous.kind in ("WORD", "NUMBER")
         if is_joined and "<STRING>" in self.expected_at(self.position - 1):
             name = _UNQUOTED_NAME.match(self.script.text, previous.start, previous.start + 80)
-            if name and name.end() > found.end:
+            if name and (name.end() > found.end or found.kind == "WORD"):
                 return f"put it in single quotes: '{name.group()}'"
         return None
 
     def _misspelt(self, expected: set[str]) -> str | None:
         if self._found.kind != "WORD":
             return None
-        if self._found.key in _STATEMENT_WORDS and "<$END>" in expected and self._found.key != "MATCH":
+        if self._found.key in _STATEMENT_WORDS and "<$END>" in expected:
             return "end the statement before this one with ;"
         return _nearest_keyword(self._found, expected)
 
@@ -139,14 +153,19 @@ class SyntaxFault:
         found = self._found
         if self._previous.key in ("SPREAD", "GAP") and self.lexemes[self.position - 2].key == "[":
             return "an edge is written a -[gap <= 5]-> b, and an element's spread (a)[spread <= 5]"
-        if "FROM" in expected and any(lexeme.key == "FROM" for lexeme in self.lexemes[self.position :]):
-            if found.key in ("MATCHING", "WHERE", "DEFINE", "HAVING"):
-                return f"move {found.key} after FROM and its source"
+        if "FROM" in expected and found.key in _CLAUSE_WORDS:
+            return f"FROM and its source come before {found.key}"
+        if self._previous.key in _CLAUSE_WORDS and self._previous.key not in self.expected_at(self.position - 1):
+            return f"something is missing before {self._previous.key}"
+        if found.key == "," and "OR" in expected:
+            return "join conditions with AND"
         if "->" in expected and "|" in expected:
             if found.kind in ("WORD", "NUMBER", "STRING"):
                 return "put -> between events, or single quotes around a name with spaces"
             if found.key == ",":
                 return "events at one time go in brackets: (a, b)"
+            if found.key in ("-", ">", "<", "~", "="):
+                return "the arrows are ->, ~>, -[limits]-> and ~[limits]~>"
         if found.kind == "WORD" and "<STRING>" in expected and "<WORD>" not in expected:
             return "text goes in single quotes"
         return None

@@ -70,7 +70,7 @@ class EmbeddedSql:
     def _ends_any_sql(self, index: int) -> bool:
         lexeme = self._lexemes[index]
         is_unclosed = lexeme.key in OPENERS and index not in self._closer_of
-        return lexeme.kind == "END" or lexeme.key in CLOSERS or is_unclosed
+        return lexeme.key == ";" or lexeme.key in CLOSERS or is_unclosed
 
     def _ends_condition(self, index: int) -> bool:
         if self._ends_any_sql(index) or self._lexemes[index].key == ",":

@@ -15,8 +15,12 @@ from platformdirs import user_cache_path
 from seqql.language.diagnostics import SyntaxFault, refuse_stray_text
 from seqql.language.embedded import SQL_TERMINALS, EmbeddedSql
 from seqql.language.names import RESERVED
-from seqql.language.sizes import refuse_deep_brackets, refuse_deep_operators
+from seqql.language.sizes import MAX_ELEMENTS, refuse_deep_operators, refuse_deep_tokens, too_many_elements
 from seqql.language.tokens import Lexeme, Script
+
+# A keyword and a name can both fit after a number, where the name would be a unit. These words are never one.
+_NEVER_UNITS = frozenset({"AND", "OR", "WHERE", "COUNT", "GROUP", "HAVING", "ORDER", "LIMIT", "USING"})
+_CHAIN_SIGNS = ("->", "~>", "&")
 
 
 @cache
@@ -54,6 +58,8 @@ class StatementParser:
         self._lexemes = lexemes
         self._sql = EmbeddedSql(lexemes)
         self._position = 0
+        self._element_signs: tuple[str, ...] = _CHAIN_SIGNS
+        self._elements = 0
         self._parser = _lark().parse_interactive("")
 
     def parse(self) -> Tree[Token]:
@@ -65,7 +71,7 @@ class StatementParser:
     def read_to_end(self) -> None:
         """Read all but the end of the statement, so that `expected` tells how it could go on."""
         refuse_stray_text(self._script, self._lexemes)
-        refuse_deep_brackets(self._script, self._lexemes)
+        refuse_deep_tokens(self._script, self._lexemes)
         self.read_to(len(self._lexemes) - 1)
 
     def read_to(self, position: int) -> None:
@@ -74,6 +80,7 @@ class StatementParser:
             start, end = self._lexemes[self._position].start, self._lexemes[following - 1].end
             token = Token(terminal, self._script.text[start:end], start, end_pos=end)
             self._feed(token)
+            self._count_elements(token)
             self.tokens.append(token)
             self._position = following
 
@@ -90,12 +97,15 @@ class StatementParser:
                 return terminal, end
         lexeme = self._lexemes[self._position]
         readings = [terminal for terminal in _readings(lexeme) if terminal in choices]
-        if len(readings) > 1 and lexeme.key not in ("AND", "OR"):
+        if len(readings) > 1 and lexeme.key not in _NEVER_UNITS:
             readings.sort(key=self._leads_nowhere)
         return (readings[0] if readings else "UNREADABLE"), self._position + 1
 
     def _leads_nowhere(self, terminal: str) -> bool:
         """Whether reading this lexeme as `terminal` leaves no way to read the next."""
+        following = self._lexemes[self._position + 1]
+        if following.kind == "CURSOR":
+            return False
         trial = self._parser.copy(deepcopy_values=False)
         trial.parser_state.parse_conf = copy.copy(trial.parser_state.parse_conf)
         trial.parser_state.parse_conf.callbacks = {}  # they would add to the trees that both parsers share
@@ -103,13 +113,23 @@ class StatementParser:
             trial.feed_token(Token(terminal, ""))
         except UnexpectedToken:
             return True
-        return trial.choices().keys().isdisjoint(_readings(self._lexemes[self._position + 1]))
+        return trial.choices().keys().isdisjoint(_readings(following))
 
     def _feed(self, token: Token) -> Tree[Token]:
         try:
             return self._parser.feed_token(token)
         except UnexpectedToken:
             raise SyntaxFault(self._script, self._lexemes, self._position, self._expected_at).error() from None
+
+    def _count_elements(self, token: Token) -> None:
+        """So that a chain or a graph that is far too long is refused before all of it is parsed."""
+        if token.type in ("CONTAINS", "ANY", "ALL"):
+            self._element_signs = _CHAIN_SIGNS if token.type == "CONTAINS" else (":",)
+            self._elements = 0
+        self._elements += token in self._element_signs
+        if self._elements > MAX_ELEMENTS:
+            start = token.start_pos or 0
+            raise too_many_elements(self._script.place(start, start + len(token)))
 
     def _expected_at(self, position: int) -> set[str]:
         """By reading again: a parser that has failed, or gone on, has dropped some of its choices."""

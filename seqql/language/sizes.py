@@ -31,16 +31,18 @@ def refuse_unfit_text(text: str) -> None:
         raise QueryError("the query is too large: the limit is 1 MB", hint="put long lists of values in a table")
 
 
-def refuse_deep_brackets(script: Script, lexemes: list[Lexeme]) -> None:
-    depth = 0
+def refuse_deep_tokens(script: Script, lexemes: list[Lexeme]) -> None:
+    """Brackets, and runs of operators that each take the one before or after: these show without parsing."""
+    brackets = run = 0
     for lexeme in lexemes:
-        depth += (lexeme.key in OPENERS) - (lexeme.key in CLOSERS)
-        if depth > MAX_DEPTH:
+        brackets += (lexeme.key in OPENERS) - (lexeme.key in CLOSERS)
+        run = run + 1 if lexeme.key in ("NOT", "!", "*", "+", "?") else 0
+        if max(brackets, run) > MAX_DEPTH:
             raise script.error(_TOO_DEEP, lexeme)
 
 
 def refuse_deep_operators(script: Script, statement: Tree[Token]) -> None:
-    """NOT, `!` and repetition nest without brackets."""
+    """NOT, `!` and repetition also nest across brackets."""
     pending = [(statement, 0)]
     while pending:
         tree, depth = pending.pop()
@@ -52,13 +54,14 @@ def refuse_deep_operators(script: Script, statement: Tree[Token]) -> None:
 
 def refuse_large_shape(shape: Shape | AllNodes | Implication, place: Place) -> None:
     if _unrolled(shape, lambda _: 1) > MAX_ELEMENTS:
-        raise QueryError(
-            f"the shape is too large: it unrolls to more than {MAX_ELEMENTS:,} elements",
-            place,
-            "repeat with * or +, and bound the pattern with WHERE length or size",
-        )
+        raise too_many_elements(place)
     if _unrolled(shape, _pairings) > MAX_PAIRINGS:
         raise QueryError("the shape is too large: its elements have too many terms that are not plain events", place)
+
+
+def too_many_elements(place: Place) -> QueryError:
+    reason = f"the shape is too large: it unrolls to more than {MAX_ELEMENTS:,} elements"
+    return QueryError(reason, place, "repeat with * or +, and bound the pattern with WHERE length or size")
 
 
 def refuse_wide_element(element: Element, place: Place) -> None:

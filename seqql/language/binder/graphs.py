@@ -73,7 +73,9 @@ def _refuse_cycle(nodes: tuple[Node, ...], links: list[Link]) -> None:
     try:
         sorter.prepare()
     except CycleError as error:
-        cycle = error.args[1]
+        ring = error.args[1][1:]
+        first = ring.index(min(ring))
+        cycle = ring[first:] + ring[: first + 1]
         steps = set(pairwise(cycle))
         closing = next(link for link in reversed(links) if (link.source, link.target) in steps)
         names = " -> ".join(nodes[index].name for index in cycle)
