@@ -63,9 +63,9 @@ class EmbeddedSql:
         return self._closer_of.get(index, index) + 1
 
     def _keyword(self, index: int) -> str:
-        """The word here, unless its neighbours show that it is a column."""
+        """The word here, unless it is part of a `node.column`."""
         before, lexeme, after = self._lexemes[index - 1 : index + 2]
-        return "" if before.key == "." or after.key == "." or after.key in COMPARISONS else lexeme.key
+        return "" if "." in (before.key, after.key) else lexeme.key
 
     def _ends_any_sql(self, index: int) -> bool:
         lexeme = self._lexemes[index]
@@ -75,8 +75,8 @@ class EmbeddedSql:
     def _ends_condition(self, index: int) -> bool:
         if self._ends_any_sql(index) or self._lexemes[index].key == ",":
             return True
-        word = self._keyword(index)
-        return word in _CLAUSE_WORDS or (word, self._lexemes[index + 1].key) in _CLAUSE_PAIRS
+        word, following = self._keyword(index), self._lexemes[index + 1].key
+        return (word in _CLAUSE_WORDS and following not in COMPARISONS) or (word, following) in _CLAUSE_PAIRS
 
     def _ends_test(self, index: int) -> bool:
         return self._ends_condition(index) or self._lexemes[index].key in ("AND", "OR")

@@ -36,7 +36,9 @@ def bind_method(values: Values, query: Query, clause: Syntax) -> Query:
     if stride and method not in _BY_WINDOWS:
         raise values.error("EVERY is for windows", every)
     if stride and (stride.scale not in _ELAPSED or not stride.amount):
-        raise values.error("windows start EVERY so much elapsed time, above 0", every, "such as EVERY 1 hour")
+        raise values.error(
+            "windows start EVERY so much elapsed time, above 0", every, "write, for example, EVERY 1 hour"
+        )
     return replace(query, method=method, window_stride=stride)
 
 
@@ -56,7 +58,9 @@ def refuse_unfit_method(query: Query, place: Place | None) -> None:
 
 def _require_one_root(query: Query, place: Place | None) -> None:
     if not isinstance(query.shape, AllNodes) or query.shape.is_multiset:
-        raise QueryError("COUNT BY STARTS needs ALL NODES with one root", place, "such as ALL NODES x:a -> y:b")
+        raise QueryError(
+            "COUNT BY STARTS needs ALL NODES with one root", place, "write, for example, MATCHING ALL NODES x:a -> y:b"
+        )
     targets = {link.target for link in query.shape.links}
     roots = [node.name for index, node in enumerate(query.shape.nodes) if index not in targets]
     if len(roots) > 1:

@@ -47,7 +47,7 @@ def bind_dependencies(values: Values, tree: Syntax) -> Dependencies:
     given = {kind: clause.children[0] for kind, clause in clauses_by_kind(values, clauses, "MINE DEPENDENCIES").items()}
     for kind in ("over", "lag", "limit"):
         if kind not in given:
-            hint = "MINE DEPENDENCIES FROM source OVER (col, ...) LAG 1 LIMIT 20"
+            hint = "write MINE DEPENDENCIES FROM source OVER (col, ...) LAG 1 LIMIT 20"
             raise values.error(f"MINE DEPENDENCIES needs {spelt(kind)}", tree, hint)
     lag = values.whole_number(given["lag"], least=1)
     block = values.whole_number(given["block"], least=1) if "block" in given else 1

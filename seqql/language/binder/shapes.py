@@ -83,7 +83,9 @@ class ShapeBinder:
     def _edge_limits(self, comparison: Syntax, is_elastic: bool) -> list[Limit]:
         measure = self._measure(comparison)
         if measure == "spread":
-            raise self.values.error("spread belongs to an element, not an edge", comparison, "(a, b)[spread <= 5]")
+            raise self.values.error(
+                "spread belongs to an element, not an edge", comparison, "write (a, b)[spread <= 5]"
+            )
         limits = timing_limits(self.values, measure, comparison)
         if measure == "gap":
             return limits

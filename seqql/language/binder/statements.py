@@ -90,7 +90,7 @@ def _create_stream(values: Values, tree: Syntax) -> CreateStream:
     name, quantity = values.name(word), values.quantity(error)
     share = quantity.amount / 100 if quantity.unit else quantity.amount
     if quantity.unit not in ((), ("%",)) or not 0 < share < 1:
-        raise values.error("ERROR is a share between 0% and 100%", error, "such as ERROR 0.1%")
+        raise values.error("ERROR is a share between 0% and 100%", error, "write, for example, ERROR 0.1%")
     query = Query(Source(name), place=values.place(tree))
     query = bind_clauses(values, query, clauses_by_kind(values, clauses, "CREATE STREAM"))
     if not _bounds_length(query.where):
