@@ -132,4 +132,4 @@ def test_every_keyword_can_be_an_event():
 
 def test_events_sort_as_integers_then_by_code_point():
     ordered = ["007", "7", "9", "10", "9" * 5000, "-1", "Z", "a z", "b", "é"]
-    assert sorted(ordered[::-1], key=event_order) == ordered
+    assert sorted(set(ordered), key=event_order) == ordered
