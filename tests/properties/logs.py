@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from hypothesis import strategies as st
 
 from tests.reference.log import Log
-from tests.reference.timing import BusinessDay, Calendar, Duration, Elapsed, Every, Step, Table
+from tests.reference.timing import SECONDS, BusinessDay, Calendar, Duration, Elapsed, Every, Step, Table
 
 ALPHABETS = ("ab", "abc", "abc", "abcd", ("10", "2", "b"), ("B", "a", "o'clock tea"))
 TAXONOMIES = (
@@ -20,7 +20,7 @@ TAXONOMIES = (
 )
 # A weekend into daylight saving and a new quarter; a new year; a weekend before the epoch.
 ORIGINS = (datetime(2026, 3, 27), datetime(2026, 12, 29), datetime(1969, 12, 26))
-DAY = 86400
+MINUTE, HOUR, DAY = 60, 3600, 86400
 
 
 class Chooser:
@@ -64,7 +64,7 @@ class World:
         else:
             self.midnight = pick(*ORIGINS)
             self.origin = int(self.midnight.replace(tzinfo=ZoneInfo(self.zone)).timestamp())
-            self.tick = DAY if self.kind == "date" else pick(12, 17, 6) * 3600
+            self.tick = DAY if self.kind == "date" else pick(12 * HOUR, 17 * HOUR, 6 * HOUR, 25 * MINUTE, 25)
         self.names = tuple(pick(*ALPHABETS[: 3 if features & {"taxonomy", "dimensions"} else None]))
         self.log = self.drawn_log()
 
@@ -118,15 +118,16 @@ class World:
     def elapsed(self, ticks):
         if self.kind == "number":
             return Duration(ticks * self.tick)
-        if ticks * self.tick % DAY == 0:
-            return Duration(ticks * self.tick // DAY, Elapsed("day"))
-        return Duration(ticks * self.tick // 3600, Elapsed("hour"))
+        unit = next(name for name in ("day", "hour", "minute", "second") if ticks * self.tick % SECONDS[name] == 0)
+        return Duration(ticks * self.tick // SECONDS[unit], Elapsed(unit))
 
     def drawn_units(self):
         """The units of one query, beside elapsed time."""
         pick, number = self.chooser.pick, self.chooser.number
         units = [Step()] if "steps" in self.features else []
-        if "calendar" in self.features:
+        if "calendar" in self.features and self.tick < HOUR:
+            units += [Calendar("hour" if self.tick > MINUTE else "minute")]
+        elif "calendar" in self.features:
             units += [Calendar("day"), BusinessDay(), Calendar(pick("week", "month", "quarter", "year"))]
         if "granularities" in self.features:
             edges = [self.time(ticks) for ticks in pick((0, 2, 2, 5, 6, 12), (1, 3, 5, 6, 6, 7), (-2, 1, 3, 4, 6, 9))]

@@ -50,6 +50,8 @@ class Step(Unit):
 
 @dataclass(frozen=True)
 class Calendar(Unit):
+    """Hours and minutes are read off the wall clock, so they hold only between changes of daylight saving."""
+
     period: str
 
     @property
