@@ -1,4 +1,4 @@
-"""The two decorators that compile our loops, and the array types that they take."""
+"""The decorators that compile our loops, and the array types that they take."""
 
 from __future__ import annotations
 
@@ -18,17 +18,28 @@ Floats: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
-    """Compile an entry point: it is cached on disk, releases the GIL, and may allocate."""
+def kernel(function: Function, allocates: bool = True) -> Function:
+    """Compile an entry point: it is cached on disk and releases the GIL."""
     # numba's cache misses edits to a callee in another file, so the name carries a hash of the callees' files.
     function.__qualname__ += f"_{_sources_hash(function.__module__)}"
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+    options = {"_nrt": allocates, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 
 
-def helper(function: Function) -> Function:
+def in_place_kernel(function: Function) -> Function:
+    """Compile an entry point that works only in the arrays it is given, so it counts no references to them."""
+    return kernel(function, allocates=False)
+
+
+def helper(function: Function, inline: bool = True) -> Function:
     """Compile a function that only kernels call. It cannot allocate or return arrays, so it counts no references."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": inline}
     return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """A helper that is too large to be compiled again at each call."""
+    return helper(function, inline=False)
 
 
 @cache

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -24,9 +26,14 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@cache
+def _most_of_memory() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2 if hasattr(os, "sysconf") else sys.maxsize
+
+
 @dataclass(frozen=True)
 class Settings:
-    """The options of `SET`. `memory_limit` is in bytes and `timeout` in seconds."""
+    """The options of `SET`. `memory_limit` is in bytes (None is half of the machine's) and `timeout` in seconds."""
 
     threads: int = field(default_factory=available_cores)
     max_patterns: int = 20_000_000
@@ -59,8 +66,8 @@ class Run:
 
     def reserve(self, size: int, purpose: str, hint: str | None = None) -> None:
         """Refuse to go on if `purpose` needs more bytes than `memory_limit` allows."""
-        limit = self.settings.memory_limit
-        if limit is not None and size > limit:
+        limit = self.settings.memory_limit or _most_of_memory()
+        if size > limit:
             raise LimitError(f"{purpose} needs more than memory_limit ({limit:,} bytes)", hint=hint)
 
     def map(

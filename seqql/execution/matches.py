@@ -1,0 +1,88 @@
+"""`MATCH`: the occurrences that `MINE` would count."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from seqql.execution.columns import speller
+from seqql.execution.job import Job
+from seqql.execution.patterns import candidates, passing_where
+from seqql.execution.table import Source, Table
+from seqql.kernel import Ints
+from seqql.language.query import Method
+from seqql.mining.search import Crowded, Goal
+from seqql.planner.compiler import Compiled
+from seqql.planner.goal import goal_of
+from seqql.planner.strategies import plan_of
+from seqql.recognizer.counting import NO_LIMIT
+from seqql.recognizer.recognize import Occurrences, Recognizer
+from seqql.results.columns import Column, Labels, Lists
+from seqql.results.patterns.store import Patterns
+
+
+def match(job: Job) -> Table:
+    """Without `ORDER BY`, rows come pattern by pattern, and then by object and time."""
+    query, compiled = job.query, job.compiled(job.query, 1)
+    goal = goal_of(query, 0)._replace(capacity=job.run.settings.max_patterns)
+    if job.contradiction():
+        goal = goal._replace(max_length=0)
+    if query.limit is None or query.order:
+        patterns = passing_where(compiled, candidates(job, compiled, compiled.problem, goal)).patterns
+        occurrences = _listed(job, compiled, patterns, NO_LIMIT)
+    else:
+        patterns, occurrences = _first_rows(job, compiled, goal, query.limit)
+    if query.method is Method.OVERLAPPING:
+        occurrences = occurrences.take(np.lexsort((occurrences.last, occurrences.first, occurrences.pattern)))
+    return _table(job, compiled, patterns, occurrences).ordered(query.order, query.limit)
+
+
+def _listed(job: Job, compiled: Compiled, patterns: Patterns, limit: int) -> Occurrences:
+    with job.stage("list the occurrences") as stage:
+        occurrences = Recognizer(compiled.problem, job.run).occurrences(patterns, limit)
+        stage.outcome = f"{len(occurrences.pattern):,} rows"
+    return occurrences
+
+
+def _first_rows(job: Job, compiled: Compiled, goal: Goal, limit: int) -> tuple[Patterns, Occurrences]:
+    """A depth-first search on one thread finds patterns in order, so it can stop as soon as they give enough rows."""
+    capacity = limit if plan_of(compiled.problem, None).strategy == "prefixspan" else goal.capacity
+    job.run.settings = replace(job.run.settings, threads=1)
+    while True:
+        try:
+            found, is_all = (
+                candidates(job, compiled, compiled.problem, goal._replace(capacity=min(capacity, goal.capacity))),
+                True,
+            )
+        except Crowded as crowded:
+            if crowded.first_found is None or capacity >= goal.capacity:
+                raise
+            found, is_all = crowded.first_found, False
+        patterns = passing_where(compiled, found).patterns
+        occurrences = _listed(job, compiled, patterns, min(limit, NO_LIMIT - 1))
+        if is_all or len(occurrences.pattern) >= limit:
+            return patterns, occurrences
+        capacity = 8 * len(found.patterns)
+
+
+def _table(job: Job, compiled: Compiled, patterns: Patterns, occurrences: Occurrences) -> Table:
+    step_time, timeline, objects = job.log.sequences.step_time, job.log.timeline, job.log.objects
+    step_object, spell = compiled.problem.step_object, speller(compiled)
+
+    def pattern(rows: Ints) -> Column:
+        used, codes = np.unique(occurrences.pattern[rows], return_inverse=True)
+        return Labels(codes, spell(patterns.take(used)))
+
+    def times(rows: Ints) -> Column:
+        chosen = occurrences.take(rows)
+        return Lists(chosen.offsets, timeline.column(step_time[chosen.steps]))
+
+    sources: dict[str, Source] = {
+        "object": lambda rows: Labels(step_object[occurrences.steps[occurrences.offsets[rows]]], objects),
+        "pattern": pattern,
+        "start": lambda rows: timeline.column(step_time[occurrences.first[rows]]),
+        "end": lambda rows: timeline.column(step_time[occurrences.last[rows]]),
+        "times": times,
+    }
+    return Table(np.arange(len(occurrences.pattern)), sources)

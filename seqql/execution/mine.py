@@ -1,0 +1,142 @@
+"""`MINE`: each class by itself, each profile within it, then `HAVING`, `CLOSED`, the order and the limit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from seqql.execution.columns import table_of
+from seqql.execution.condensing import uncontained
+from seqql.execution.groups import Profiles, object_labels
+from seqql.execution.job import Job
+from seqql.execution.patterns import Counted, count_patterns
+from seqql.execution.rules import count_episode_rules, count_rules, whole_query
+from seqql.execution.table import Table
+from seqql.execution.top_k import top_k
+from seqql.kernel import Floats, Ints
+from seqql.language.query import Method, SortKey, Target
+from seqql.mining.search import UNBOUNDED, Goal
+from seqql.planner.counting import object_bases, windows_of
+from seqql.planner.goal import goal_of, is_top_k, shorter_ties_first
+from seqql.recognizer.problem import IGNORED, MEMBER, OUTSIDER
+from seqql.results.columns import Labels, Texts
+
+DEFAULT_ORDER = (SortKey("support", descending=True),)
+SHORTER_FIRST = SortKey("length")
+
+
+def mine(job: Job) -> Table:
+    query = job.query
+    order = [*(query.order or DEFAULT_ORDER), SHORTER_FIRST]
+    profiles = Profiles(job.log, query.profile) if query.profile else None
+    everyone = np.full(job.object_count, IGNORED if job.contradiction() else MEMBER, np.int8)
+    if not query.group_by:
+        return Group(job, everyone, profiles).rows().ordered(order, query.limit)
+    classes, tables = object_labels(job.log, query.group_by), []
+    if unclassed := np.count_nonzero(classes.codes < 0):
+        job.run.warn(
+            f"{unclassed:,} objects have no {classes.column}; they count only among each class's other objects"
+        )
+    for code in range(max(1, len(classes.names))):
+        table = Group(job, np.where(classes.codes == code, everyone, np.int8(OUTSIDER)), profiles).rows()
+        table = _with_labels(table, query.group_by.text, partial(np.full_like, fill_value=code), classes.names)
+        tables.append(table.ordered(order, query.limit))
+    return Table.concatenate(tables).ordered(order, None)
+
+
+@dataclass(frozen=True)
+class Group:
+    """The objects that are mined together: those whose role is MEMBER."""
+
+    job: Job
+    role: Ints
+    profiles: Profiles | None
+
+    def goal(self) -> Goal:
+        job, query, members = self.job, self.job.query, self.role == MEMBER
+        if query.method is Method.STARTS:
+            bases = job.compiled(query, goal_of(query, 0).min_support).root_bases(members)
+            basis = int(bases[bases > 0].min()) if bases.any() else 0
+        else:
+            basis = int(object_bases(query.method, windows_of(query, job.log), job.log)[members].sum())
+        return goal_of(query, basis)._replace(capacity=job.run.settings.max_patterns)
+
+    def rows(self) -> Table:
+        """The rows that pass, or at least those that `LIMIT` keeps."""
+        query, goal = self.job.query, self.goal()
+        has_one_basis = query.method is not Method.STARTS and bool(
+            windows_of(query, self.job.log) or query.method is not Method.MINIMAL_WINDOWS
+        )
+        if query.limit == 0:
+            return self.rows_at(goal._replace(min_support=UNBOUNDED, max_length=0))
+        if query.limit is None or not is_top_k(query, basis_varies=not has_one_basis):
+            return self.rows_at(goal)
+        sequences = self.job.log.sequences
+        # A taxonomy can make patterns longer than any object; the last search at a tie has no bound on length.
+        longest = min(goal.max_length, int(np.diff(sequences.step_start[sequences.object_start]).max(initial=0)))
+        highest = min(
+            self._most_support()[self.role == MEMBER].sum(),
+            4 * len(sequences.event) if query.method is Method.OVERLAPPING else UNBOUNDED,
+        )
+        return top_k(self.rows_at, goal, query.limit, int(highest), longest if shorter_ties_first(query) else None)
+
+    def rows_at(self, goal: Goal) -> Table:
+        job, query = self.job, self.job.query
+        compiled = job.compiled(whole_query(query), goal.min_support)
+        held = 0
+
+        def count(role: Ints) -> Counted:
+            nonlocal held
+            narrower = goal._replace(capacity=goal.capacity - held)
+            if query.target is Target.PATTERNS:
+                counted = count_patterns(job, compiled, role, narrower)
+            else:
+                counted = (count_rules if query.target is Target.RULES else count_episode_rules)(job, role, narrower)
+            held += len(counted.patterns)
+            return counted
+
+        heads = None
+        if self.profiles:
+            profiles, parts = zip(
+                *self.profiles.mine(self.role, count, self._most_support(), goal.min_support), strict=True
+            )
+            counted = Counted.concatenate(parts)
+            profile_of = np.repeat(np.arange(len(parts)), [len(part.patterns) for part in parts])
+            names = Texts.of(map(self.profiles.text, profiles))
+            table = _with_labels(table_of(compiled, counted, self.role), "profile", profile_of.__getitem__, names)
+            heads = self.profiles.as_elements(profiles, compiled.problem.event_count).take(profile_of)
+        else:
+            counted = count(self.role)
+            table = table_of(compiled, counted, self.role)
+        table = table.where(query.having)
+        if not query.condense:
+            return table
+        with job.stage(f"keep the {query.condense} patterns") as stage:
+            rows = table.rows
+            support = counted.counts["support"][rows] if query.condense == "closed" else None
+            kept = uncontained(
+                compiled.problem,
+                counted.patterns.take(rows),
+                None if heads is None else heads.take(rows),
+                support,
+                job.run,
+            )
+            stage.outcome = f"{np.count_nonzero(kept):,} of {len(rows):,}"
+        return table.only(kept)
+
+    def _most_support(self) -> Floats:
+        """The most that each object can add to a support."""
+        query, log = self.job.query, self.job.log
+        if query.method is Method.OVERLAPPING:
+            return np.full(self.job.object_count, np.inf)
+        method = Method.DISTINCT if query.method is Method.MINIMAL_WINDOWS else query.method
+        return object_bases(method, windows_of(query, log) if method is Method.WINDOWS else None, log).astype(
+            np.float64
+        )
+
+
+def _with_labels(table: Table, column: str, codes: Callable[[Ints], Ints], names: Texts) -> Table:
+    return replace(table, sources={**table.sources, column: lambda rows: Labels(codes(rows), names)})

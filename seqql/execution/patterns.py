@@ -1,0 +1,106 @@
+"""Search, post-filter and count: the patterns of one group of objects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from seqql.execution.job import Job
+from seqql.execution.measures import Ratio
+from seqql.execution.table import Table
+from seqql.kernel import Flags, Ints
+from seqql.language.conditions import And, Compare, Condition, Contains
+from seqql.mining.search import Found, Goal
+from seqql.planner.compiler import Compiled
+from seqql.planner.strategies import plan_of
+from seqql.recognizer.problem import MEMBER, OUTSIDER, Problem
+from seqql.recognizer.recognize import Recognizer
+from seqql.results.patterns.containment import containing, with_ancestors
+from seqql.results.patterns.store import Patterns
+
+
+@dataclass(frozen=True)
+class Counted:
+    """Rows before their columns are named. `sides` holds the antecedents and consequents of rules."""
+
+    patterns: Patterns
+    counts: dict[str, Ints]
+    ratios: dict[str, Ratio] = field(default_factory=dict)
+    sides: dict[str, Patterns] = field(default_factory=dict)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Counted]) -> Counted:
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            Patterns.concatenate([part.patterns for part in parts]),
+            {name: np.concatenate([part.counts[name] for part in parts]) for name in parts[0].counts},
+            {name: Ratio.concatenate([part.ratios[name] for part in parts]) for name in parts[0].ratios},
+            {name: Patterns.concatenate([part.sides[name] for part in parts]) for name in parts[0].sides},
+        )
+
+    def take(self, rows: Ints) -> Counted:
+        """Before there are ratios or sides."""
+        return Counted(self.patterns.take(rows), {name: counts[rows] for name, counts in self.counts.items()})
+
+
+def candidates(job: Job, compiled: Compiled, problem: Problem, goal: Goal) -> Found:
+    """A superset of the wanted patterns."""
+    plan = plan_of(problem, compiled.query.strategy)
+    if not (problem.role == MEMBER).any() or min(goal.max_length, goal.max_size, goal.max_width) < 1:
+        return Found(Patterns.of([]))
+    with job.stage(f"search by {plan.strategy} at support {goal.min_support:,}") as stage:
+        stage.outcome = "too many patterns"
+        found = plan.search(problem, goal, job.run)
+        stage.outcome, stage.levels = f"{len(found.patterns):,} patterns", found.levels
+    return found
+
+
+def count_patterns(job: Job, compiled: Compiled, role: Ints, goal: Goal) -> Counted:
+    """The patterns that pass `WHERE` and have the goal's support among the members, with their exact supports."""
+    problem = replace(compiled.problem, role=role)
+    found = passing_where(compiled, candidates(job, compiled, problem, goal))
+    support = found.support
+    if support is None:
+        with job.stage("post-filter") as stage:
+            support = Recognizer(problem, job.run).count(found.patterns)
+            stage.outcome = f"{np.count_nonzero(support >= goal.min_support):,} of {len(support):,} candidates pass"
+    is_wanted = support >= goal.min_support + (found.patterns.lengths > goal.tie_length)
+    if not is_wanted.all():
+        found, support = found.take(np.flatnonzero(is_wanted)), support[is_wanted]
+    counts = {"support": support}
+    if compiled.query.group_by:
+        outsiders = Recognizer(problem, job.run, OUTSIDER)
+        counts["other_support"] = (
+            outsiders.count(found.patterns) if found.other_support is None else found.other_support
+        )
+    return Counted(found.patterns, counts)
+
+
+def passing_where(compiled: Compiled, found: Found) -> Found:
+    query = compiled.query
+    serial: tuple[Condition, ...] = (Compare("width", "<=", Fraction(1)),) if query.episodes == "serial" else ()
+    table = pattern_table(compiled, found.patterns).where(And((query.where, *serial)) if serial else query.where)
+    return found if len(table) == len(found.patterns) else found.take(table.rows)
+
+
+def pattern_table(compiled: Compiled, patterns: Patterns) -> Table:
+    """The patterns, with the columns that conditions on a pattern read."""
+    measures: dict[str, Callable[[Ints], Ints]] = {
+        "length": lambda rows: patterns.lengths[rows],
+        "size": lambda rows: patterns.sizes[rows],
+        "width": lambda rows: patterns.widths[rows],
+    }
+    return Table(np.arange(len(patterns)), measures, partial(_contains, compiled, patterns))
+
+
+def _contains(compiled: Compiled, patterns: Patterns, condition: Contains, rows: Ints) -> Flags:
+    vocabulary = compiled.vocabulary
+    codes = [
+        [-1 if (code := vocabulary.code(event)) is None else code for event in each] for each in condition.elements
+    ]
+    return containing(with_ancestors(patterns, vocabulary.hierarchy), codes)[rows]

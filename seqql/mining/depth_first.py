@@ -1,0 +1,196 @@
+"""Runs a depth-first kernel on all threads: gives it room, shares its work out, and gathers what it records."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from seqql.errors import LimitError
+from seqql.kernel import Ints, kernel
+from seqql.mining import frontier as layout
+from seqql.mining.frontier import (
+    ARENA_WANTED,
+    FRAME_END,
+    LENGTH,
+    NODE_ITEM,
+    NODE_LENGTH,
+    NODE_SUPPORT,
+    RECORDED,
+    STACK_WANTED,
+    STACKED,
+    Frontier,
+)
+from seqql.mining.search import Crowded, Found, Goal, Level
+from seqql.results.patterns.store import Patterns, offsets_of
+from seqql.runtime import POLL_SECONDS, Run
+
+Advance: TypeAlias = Callable[[Frontier], None]
+OUTPUT_ROWS = 1 << 15
+LARGEST_ARENA = 2**31 - 1  # frames hold 32-bit offsets
+ADVICE = "raise the support in HAVING, or bound length, gap or span in WHERE"
+
+
+@dataclass(frozen=True)
+class Branches:
+    """Pending patterns with one parent, which any thread may take."""
+
+    pending: Ints
+    path: Ints
+    frame: Ints
+    share: float  # of the whole search, for the progress bar
+
+
+def depth_first(
+    new_kernel: Callable[[], Advance], root: Ints, frame: Ints, goal: Goal, longest: int, run: Run
+) -> Found:
+    """Walk from the empty pattern, which is pending as `root` on `frame`. Each thread calls `new_kernel` once."""
+    walk = Walk(goal, min(longest, goal.max_length), run)
+    walk.waiting.append(Branches(root[None, :], np.zeros((1, layout.PATH_COLUMNS), np.int64), frame, 1.0))
+    paths = run.map(lambda _: walk.work(new_kernel()), range(run.settings.threads), "searching", lambda: walk.done)
+    if walk.is_crowded and run.settings.threads > 1:
+        raise Crowded
+    found = _gathered(walk.outputs, np.sum(paths, axis=0), run)
+    if walk.is_crowded:
+        raise Crowded(found)
+    return found
+
+
+class Walk:
+    """What the threads of one search share."""
+
+    def __init__(self, goal: Goal, longest: int, run: Run) -> None:
+        self.goal, self.longest, self.run = goal, longest, run
+        self.waiting: list[Branches] = []
+        self.outputs: list[Ints] = []
+        self.changed = threading.Condition()
+        self.work_wanted = np.zeros(1, np.int64)
+        self.busy = self.patterns = self.bytes = 0
+        self.done = 0.0
+
+    @property
+    def is_crowded(self) -> bool:
+        return self.patterns > self.goal.capacity
+
+    def work(self, advance: Advance) -> Ints:
+        """Take branches until none is left. Returns this thread's counts of work by length."""
+        path = np.zeros((self.longest + 2, layout.PATH_COLUMNS), np.int64)
+        output = np.empty((self.longest + min(OUTPUT_ROWS, self.goal.capacity + 1), 4), np.int64)
+        registers = np.zeros(layout.REGISTERS, np.int64)
+        stack, arena = np.empty((0, layout.PENDING_COLUMNS), np.int64), None
+        while branches := self._take():
+            arena = np.empty(0, branches.frame.dtype) if arena is None else arena
+            stack = self._grown(stack, len(branches.pending), 0)
+            stack[: len(branches.pending)] = branches.pending
+            path[: len(branches.path), : layout.CANDIDATES] = branches.path[:, : layout.CANDIDATES]
+            registers[STACKED], registers[layout.SHARED_LENGTH] = len(branches.pending), branches.pending[0, LENGTH]
+            share = branches.share
+            while registers[STACKED] and not self.is_crowded and not self.run.stop[0]:
+                registers[RECORDED] = registers[layout.PATH_RECORDED] = 0
+                frontier = Frontier(
+                    stack, path, output, registers, branches.frame, arena, self.run.stop, self.work_wanted
+                )
+                advance(frontier)
+                self._keep(output[: registers[RECORDED]].copy())
+                if self.work_wanted[0] and registers[STACKED] > 1:
+                    share -= self._give_away(frontier, share)
+                stack = self._grown(stack, registers[STACK_WANTED], registers[STACKED])
+                arena = self._grown(arena, registers[ARENA_WANTED], _arena_in_use(frontier))
+            with self.changed:
+                self.busy -= 1
+                self.done += share
+                self.changed.notify_all()
+        return path[:, layout.CANDIDATES :]
+
+    def _take(self) -> Branches | None:
+        with self.changed:
+            while not self.is_crowded and not self.run.stop[0]:
+                if self.waiting:
+                    self.busy += 1
+                    return self.waiting.pop()
+                if not self.busy:
+                    break
+                self.work_wanted[0] = 1
+                self.changed.wait(POLL_SECONDS)
+        return None
+
+    def _give_away(self, frontier: Frontier, share: float) -> float:
+        """Offer the shortest pending patterns, which hold the most work, to all threads. Returns their share."""
+        stack, height = frontier.stack, frontier.registers[STACKED]
+        length = stack[0, LENGTH]
+        siblings = int(np.searchsorted(stack[:height, LENGTH], length, "right"))
+        given = min(siblings, height - 1)
+        is_shared = length == frontier.registers[layout.SHARED_LENGTH]
+        frame = frontier.shared if is_shared else frontier.arena[: stack[0, FRAME_END]].copy()
+        pending, path = stack[:given].copy(), frontier.path[:length].copy()
+        stack[: height - given] = stack[given:height]
+        frontier.registers[STACKED] -= given
+        batches = np.array_split(pending, min(given, 4 * self.run.settings.threads))
+        share_each = share / (len(batches) + 1)
+        with self.changed:
+            self.waiting += [Branches(batch, path, frame, share_each) for batch in batches]
+            self.work_wanted[0] = 0
+            self.changed.notify_all()
+        return share_each * len(batches)
+
+    def _keep(self, nodes: Ints) -> None:
+        if len(nodes):
+            with self.changed:
+                self.outputs.append(nodes)
+                self.patterns += int(np.count_nonzero(nodes[:, NODE_SUPPORT]))
+            self._reserve(nodes.nbytes)
+
+    def _grown(self, array: Ints, wanted: int, in_use: int) -> Ints:
+        if wanted <= len(array):
+            return array
+        if wanted > LARGEST_ARENA:
+            raise LimitError("the search needs more than 8 GB of working memory on one thread", hint=ADVICE)
+        row_bytes = array.itemsize * (array.shape[1] if array.ndim > 1 else 1)
+        self._reserve((wanted - len(array)) * row_bytes)
+        larger = np.empty((min(max(wanted + wanted // 2, 1 << 14), LARGEST_ARENA), *array.shape[1:]), array.dtype)
+        larger[:in_use] = array[:in_use]
+        return larger
+
+    def _reserve(self, size: int) -> None:
+        with self.changed:
+            self.bytes += int(size)
+        self.run.reserve(self.bytes, "the search", ADVICE)
+
+
+def _arena_in_use(frontier: Frontier) -> int:
+    height = frontier.registers[STACKED]
+    is_own = height and frontier.stack[height - 1, LENGTH] != frontier.registers[layout.SHARED_LENGTH]
+    return int(frontier.stack[height - 1, FRAME_END]) if is_own else 0
+
+
+def _gathered(outputs: list[Ints], work: Ints, run: Run) -> Found:
+    """Each output is an unbroken stretch of the patterns in order, so its first pattern says where it belongs."""
+
+    def first_pattern(nodes: Ints) -> list[int]:
+        return nodes[: np.argmax(nodes[:, NODE_SUPPORT] > 0) + 1, NODE_ITEM].tolist()
+
+    nodes = np.concatenate([np.empty((0, 4), np.int64), *sorted(outputs, key=first_pattern)])
+    outputs.clear()
+    ends = np.flatnonzero(nodes[:, NODE_SUPPORT])
+    offsets = offsets_of(nodes[ends, NODE_LENGTH])
+    run.reserve(nodes.nbytes + 4 * int(offsets[-1]), "the result", ADVICE)
+    items = np.empty(offsets[-1], np.int32)
+    _spell(nodes, np.empty(len(work), np.int32), items)
+    lengths = np.flatnonzero(work[:, 0]).tolist()
+    levels = [Level(length, int(work[length, 0]), 0, int(work[length, 1])) for length in lengths]
+    return Found(Patterns(offsets, items), nodes[ends, NODE_SUPPORT], nodes[ends, layout.NODE_OTHER_SUPPORT], levels)
+
+
+@kernel
+def _spell(nodes: Ints, prefix: Ints, items: Ints) -> None:
+    written = 0
+    for node in range(len(nodes)):
+        length = nodes[node, NODE_LENGTH]
+        prefix[length - 1] = nodes[node, NODE_ITEM]
+        if nodes[node, NODE_SUPPORT]:
+            for at in range(length):
+                items[written + at] = prefix[at]
+            written += length

@@ -1,0 +1,40 @@
+"""Which parts of a problem a search over partial matches leaves to the recognizer."""
+
+from __future__ import annotations
+
+from seqql.recognizer.problem import (
+    AT_LEAST,
+    BASE,
+    DISTINCT,
+    HOLES,
+    LATER,
+    NO_HOLES,
+    NONE_BETWEEN,
+    OBJECTS,
+    OVERLAPPING,
+    TEST,
+    WHOLE,
+    Problem,
+)
+
+
+def left_out_of_growth(problem: Problem) -> list[str]:
+    """In words for `EXPLAIN`. If there are none, the search's supports are exact."""
+    rules, timing = problem.timing.rules, problem.timing
+    forbids = (rules[:, TEST] == NONE_BETWEEN).any() or len(timing.may_start) or len(timing.may_end)
+    parts = {
+        "the lower bound on span": ((rules[:, BASE] == WHOLE) & (rules[:, TEST] == AT_LEAST)).any(),
+        "the holes of granularities": (rules[:, HOLES] != NO_HOLES).any(),
+        "NO and STRICT beside a spread": problem.has_spread and forbids,
+        "aggregate limits": len(problem.row_tests.row_start),
+        "the count itself (the search prunes on a bound)": problem.counting.method in (DISTINCT, OVERLAPPING),
+    }
+    return [part for part, is_left_out in parts.items() if is_left_out]
+
+
+def is_untimed(problem: Problem) -> bool:
+    """Whether to count objects with no shape and no timing limit would leave out only what growth does anyway."""
+    own_rules, timing = problem.timing.rules[LATER + 1 :], problem.timing
+    only_lower_spans = ((own_rules[:, BASE] == WHOLE) & (own_rules[:, TEST] == AT_LEAST)).all()
+    is_pinned = len(timing.may_start) or len(timing.may_end)
+    return problem.counting.method == OBJECTS and problem.shape_is_free and bool(only_lower_spans) and not is_pinned

@@ -1,0 +1,133 @@
+"""From a query and its data to a problem."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seqql.data.database import Database
+from seqql.kernel import Flags, Ints
+from seqql.language.conditions import Contains, Not
+from seqql.language.query import Method, Query
+from seqql.language.shapes import (
+    ANY_ELEMENT,
+    ANY_PATTERN,
+    AllNodes,
+    AnyBut,
+    AnyEvent,
+    Chain,
+    Edge,
+    Element,
+    Repeat,
+    Shape,
+    Term,
+)
+from seqql.planner.automaton import automaton_of
+from seqql.planner.counting import METHOD_CODES, Windows, object_bases, windows_of
+from seqql.planner.goal import free_repeat, repeated_term
+from seqql.planner.positions import Positions
+from seqql.planner.row_tests import row_tests_of
+from seqql.planner.syntax import conjuncts
+from seqql.planner.terms import TermBook
+from seqql.planner.timing import RuleBook
+from seqql.planner.vocabulary import Vocabulary
+from seqql.recognizer.problem import MEMBER, MULTISET, SEQUENCE, TIME_CLOCK, WHOLE, Counting, Layout, Problem
+from seqql.results.patterns.store import Patterns
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A problem, and what is needed to read its answers."""
+
+    query: Query
+    vocabulary: Vocabulary
+    problem: Problem
+    positions: Positions
+    windows: Windows | None
+    root_points: Flags | None  # by STARTS, the points that fit the root
+
+    def bases(self, patterns: Patterns, objects: Flags) -> Ints:
+        """The basis of each pattern's frequency among these objects."""
+        if self.root_points is None:
+            basis = object_bases(self.query.method, self.windows, self.vocabulary.log)[objects].sum()
+            return np.broadcast_to(basis, len(patterns))
+        return self.root_bases(objects)[patterns.events[patterns.offsets[:-1] + self.problem.counting.root]]
+
+    def root_bases(self, objects: Flags) -> Ints:
+        problem = self.problem
+        counted = self.root_points & objects[problem.step_object[problem.point_step]]
+        return np.bincount(problem.sequences.event[counted], minlength=problem.event_count)
+
+
+def compile_query(query: Query, vocabulary: Vocabulary, database: Database) -> Compiled:
+    terms = TermBook(vocabulary, query.parameters)
+    rules = RuleBook(database, terms)
+    rules.limits((limit for limit in query.limits if limit.measure == "span"), WHOLE)
+    layout = Layout(SEQUENCE, np.zeros((0, 3), np.int64), np.zeros((0, 0), np.bool_))
+    root, root_points, repeat, required = 0, None, free_repeat(query), _required_shape(query, vocabulary)
+    if isinstance(query.shape, AllNodes):
+        graph = query.shape
+        positions = Positions(_in_a_row([node.element for node in graph.nodes]), None, rules)
+        if graph.is_multiset:
+            layout = layout._replace(form=MULTISET)
+        else:
+            from seqql.planner.graphs import layout_of  # networkx is slow to import
+
+            layout = layout_of(graph, query.limits, rules)
+        if query.method is Method.STARTS:
+            root = min(set(range(len(graph.nodes))) - {link.target for link in graph.links})
+            root_points = terms.points(graph.nodes[root].element.terms[0])
+    elif query.episodes == "parallel":
+        positions, layout = (
+            Positions(Repeat(Element((AnyEvent(),)), 1, None), None, rules),
+            layout._replace(form=MULTISET),
+        )
+    else:
+        positions = Positions(required or query.shape, query.limits, rules)
+
+    counting = Counting(METHOD_CODES[query.method], root=root)
+    if windows := windows_of(query, vocabulary.log):
+        times = vocabulary.sequences.step_time
+        clock = TIME_CLOCK if windows.scale == 1 else rules.clock("windows", times * windows.scale)
+        counting = counting._replace(clock=clock, window=windows.width, stride=windows.stride)
+    timing = rules.tables(query.absences)
+    automaton = automaton_of(positions, terms, rules)
+    row_tests, light_points = row_tests_of(query, vocabulary)
+    usable = [terms.points(term) for term in _needed_of_every_point(query, vocabulary)]
+    usable += [] if light_points is None else [light_points]
+    problem = Problem(
+        *(vocabulary.sequences, len(vocabulary.names), vocabulary.hierarchy, automaton, terms.tables()),
+        *(timing, layout, row_tests, counting),
+        role=np.full(len(vocabulary.sequences.object_start) - 1, MEMBER, np.int8),
+        usable=np.logical_and.reduce(usable) if usable else None,
+        shape_is_free=repeat is not None and required is None,
+        of_sequences=vocabulary.cache,
+    )
+    return Compiled(query, vocabulary, problem, positions, windows, root_points)
+
+
+def _in_a_row(parts: list[Shape]) -> Shape:
+    return Chain(tuple(parts), (Edge(),) * (len(parts) - 1))
+
+
+def _required_shape(query: Query, vocabulary: Vocabulary) -> Shape | None:
+    """`CONTAINS a -> b` as the shape `.* -> (a, ...) -> .* -> (b, ...) -> .*`, which the search can aim at."""
+    required = [part for part in conjuncts(query.where) if isinstance(part, Contains)]
+    is_literal = not len(vocabulary.hierarchy.start)
+    if not required or not is_literal or query.shape != ANY_PATTERN or query.condense or query.episodes == "parallel":
+        return None
+    anything = Repeat(ANY_ELEMENT, 0, None)
+    elements = [Element(tuple(dict.fromkeys(events)), is_open=True) for events in required[0].elements]
+    return _in_a_row([anything, *(part for element in elements for part in (element, anything))])
+
+
+def _needed_of_every_point(query: Query, vocabulary: Vocabulary) -> list[Term]:
+    repeat = free_repeat(query)
+    terms = [term for term in [repeat and repeated_term(repeat)] if term and term != AnyEvent()]
+    if not len(vocabulary.hierarchy.start):
+        for part in conjuncts(query.where):
+            match part:
+                case Not(Contains(((event,),))):
+                    terms.append(AnyBut(event))
+    return terms

@@ -1,0 +1,279 @@
+"""The counting methods, each written once on top of "find the next occurrence"."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from seqql.kernel import Ints, helper, in_place_kernel
+from seqql.recognizer.backtrack import Judge, refine
+from seqql.recognizer.cursors import Scene, extent, settle, skip_to
+from seqql.recognizer.network import (
+    ELEMENT,
+    EVENT,
+    EXACT,
+    FOUND,
+    FOUND_STEP,
+    HIGH,
+    LIST_END,
+    LOW,
+    MISFIT,
+    MUST_END,
+    MUST_START,
+    OBJECT_LOW,
+    Network,
+    bond_sequence,
+    bond_unordered,
+    read_pattern,
+)
+from seqql.recognizer.problem import (
+    DISTINCT,
+    MINIMAL_WINDOWS,
+    OBJECTS,
+    OVERLAPPING,
+    SEQUENCE,
+    STARTS,
+    WINDOWS,
+    Counting,
+    Layout,
+    windows_between,
+)
+
+# Two more methods count probes, which are stretches of steps: those that hold an occurrence, and those at whose
+# first step one starts.
+PROBES_HOLDING, PROBES_STARTING = 6, 7
+NO_LIMIT = 2**62
+
+
+class Objects(NamedTuple):
+    """Count in the objects of `begin:end` that have the wanted role."""
+
+    start: Ints
+    of_step: Ints
+    role: Ints
+    wanted_role: int
+    begin: int
+    end: int
+
+
+class Batch(NamedTuple):
+    """Patterns to count. If `lists`, the steps of each counted occurrence go to `listed`, as far as they fit."""
+
+    offsets: Ints
+    items: Ints
+    posting_start: Ints
+    probe_range: Ints  # [pattern, (begin, end)]
+    probes: Ints  # [probe, (first step, last step)], rising within a range
+    as_prefixes: bool  # count by the network alone, which no extension can beat
+    lists: bool
+    row_limit: int
+    support: Ints
+    listed: Ints
+    best_through: Ints  # by posting, for OVERLAPPING: 1 + where in `listed` its first occurrence is
+
+
+@in_place_kernel
+def count_patterns(
+    batch: Batch, objects: Objects, counting: Counting, layout: Layout, scene: Scene, network: Network, judge: Judge
+) -> int:
+    """Fill in `batch.support`. Returns the room that `listed` needs; with less than that, the results are void."""
+    slots, rules, timing = network.slots, scene.timing.rules, scene.timing
+    written = room_needed = rows = 0
+    for pattern in range(len(batch.support)):
+        length = batch.offsets[pattern + 1] - batch.offsets[pattern]
+        reading = read_pattern(batch.items, batch.offsets[pattern], length, judge.automaton, scene.terms, network)
+        if reading == MISFIT:
+            continue
+        if layout.form == SEQUENCE:
+            exact = bond_sequence(length, reading == EXACT, batch.as_prefixes, judge.automaton, rules, network)
+        else:
+            exact = bond_unordered(length, layout, judge.hierarchy, rules, network)
+        exact &= reading == EXACT and len(judge.row_tests.row_start) == 0
+        exact &= len(timing.may_start) == 0 or slots[0, MUST_START] != 0
+        exact &= len(timing.may_end) == 0 or slots[slots[length - 1, ELEMENT], MUST_END] != 0
+        for slot in range(length):
+            slots[slot, OBJECT_LOW] = batch.posting_start[slots[slot, EVENT]]
+            slots[slot, LIST_END] = batch.posting_start[slots[slot, EVENT] + 1]
+        probe, probe_end = batch.probe_range[pattern, 0], batch.probe_range[pattern, 1]
+        candidate = _next_object(objects, scene.step, slots, length, objects.begin)
+        while candidate < objects.end and rows < batch.row_limit and not judge.stop[0]:
+            first_step, last_step = objects.start[candidate], objects.start[candidate + 1] - 1
+            probe = skip_to(batch.probes[:, 0], probe, probe_end, first_step)
+            count, end = _count_object(
+                batch,
+                counting,
+                scene,
+                network,
+                judge,
+                length,
+                exact or batch.as_prefixes,
+                last_step,
+                probe,
+                probe_end,
+                written,
+            )
+            batch.support[pattern] += count
+            room_needed = max(room_needed, end)
+            if batch.lists:
+                rows += count
+                written += count * length
+            candidate = _next_object(objects, scene.step, slots, length, candidate + 1)
+    return room_needed
+
+
+@helper
+def _next_object(objects: Objects, step: Ints, slots: Ints, length: int, candidate: int) -> int:
+    """The first object from this one on that has all the pattern's events. Leaves OBJECT_LOW at its postings."""
+    slot = agreeing = 0
+    while candidate < objects.end and agreeing < length:
+        if objects.role[candidate] != objects.wanted_role:
+            candidate += 1
+            continue
+        posting = skip_to(step, slots[slot, OBJECT_LOW], slots[slot, LIST_END], objects.start[candidate])
+        slots[slot, OBJECT_LOW] = posting
+        if posting == slots[slot, LIST_END]:
+            return objects.end
+        if step[posting] < objects.start[candidate + 1]:
+            slot, agreeing = slot + 1 if slot + 1 < length else 0, agreeing + 1
+        else:
+            candidate, agreeing = objects.of_step[step[posting]], 0
+    return candidate
+
+
+@helper
+def _count_object(
+    batch: Batch,
+    counting: Counting,
+    scene: Scene,
+    network: Network,
+    judge: Judge,
+    length: int,
+    exact: bool,
+    last_step: int,
+    probe: int,
+    probe_end: int,
+    listed_from: int,
+) -> tuple[int, int]:
+    """Each turn finds an occurrence, counts it, and raises the cursors past it. Returns the count and the room used."""
+    slots, method = network.slots, counting.method
+    by_windows = method == WINDOWS or method == MINIMAL_WINDOWS
+    by_probes = method >= PROBES_HOLDING
+    in_scan_order = batch.lists or method == DISTINCT or method == OVERLAPPING
+    # STARTS and OVERLAPPING ask for the first occurrence through each point of one slot.
+    pinned = counting.root if method == STARTS else 0 if method == OVERLAPPING else -1
+    count, written, previous_first, previous_last, starter = 0, listed_from, -NO_LIMIT, -1, 0
+    _rewind(slots, length, last_step)
+    while not judge.stop[0]:
+        if by_probes:
+            if probe == probe_end or batch.probes[probe, 0] > last_step:
+                break
+            for slot in range(length):
+                slots[slot, LOW] = skip_to(scene.step, slots[slot, LOW], slots[slot, LIST_END], batch.probes[probe, 0])
+                slots[slot, HIGH] = batch.probes[probe, 0 if method == PROBES_STARTING and slot == starter else 1]
+        possible = found = settle(scene, slots, network.bonds, length)
+        if possible and not exact:
+            if pinned >= 0:
+                slots[pinned, HIGH] = slots[pinned, FOUND_STEP]
+            found = refine(scene, network, judge, length, by_windows, in_scan_order)
+
+        if by_probes:
+            count += found
+            starter += 1
+            if found or method == PROBES_HOLDING or slots[starter, ELEMENT] != 0:
+                probe, starter = probe + 1, 0
+        elif pinned >= 0:
+            if found and method == STARTS:
+                count, written = count + 1, _list(batch, slots, length, written)
+            elif found:
+                written = _offer(batch, slots, length, written)
+            slots[pinned, LOW], slots[pinned, HIGH] = slots[pinned, LOW] + 1, last_step
+            if not possible:
+                pinned += 1
+                if method == STARTS or pinned == length:
+                    break
+                _rewind(slots, length, last_step)
+        elif not found:
+            break
+        elif by_windows:
+            # Ends never fall as starts rise. Of the occurrences with one end, the last is the minimal window.
+            first, last = extent(slots, length)
+            if method == WINDOWS:
+                times = scene.timing.clocks[counting.clock]
+                count += windows_between(counting, previous_first, times[first], times[last])
+                previous_first = times[first]
+            elif last == previous_last:
+                _list(batch, slots, length, written - length)
+            else:
+                count, written, previous_last = count + 1, _list(batch, slots, length, written), last
+            for slot in range(length):
+                slots[slot, LOW] = skip_to(scene.step, slots[slot, LOW], slots[slot, LIST_END], first + 1)
+        else:
+            count, written = count + 1, _list(batch, slots, length, written)
+            if method == OBJECTS:
+                break
+            for slot in range(length):
+                scene.taken[slots[slot, FOUND]] = True
+            slots[0, LOW] = slots[0, FOUND]
+    if method == OVERLAPPING:
+        count = _keep_firsts(batch, scene, slots, length, listed_from, written)
+    if method == DISTINCT or method == OVERLAPPING:  # noqa: SIM109
+        _forget(batch, scene, slots, length, last_step)
+    return count, written
+
+
+@helper
+def _rewind(slots: Ints, length: int, last_step: int) -> None:
+    for slot in range(length):
+        slots[slot, LOW], slots[slot, HIGH] = slots[slot, OBJECT_LOW], last_step
+
+
+@helper
+def _list(batch: Batch, slots: Ints, length: int, written: int) -> int:
+    if batch.lists and written + length <= len(batch.listed):
+        for slot in range(length):
+            batch.listed[written + slot] = slots[slot, FOUND_STEP]
+    return written + length * batch.lists
+
+
+@helper
+def _offer(batch: Batch, slots: Ints, length: int, written: int) -> int:
+    """List the postings of the occurrence in FOUND, if it is the first so far through one of its points."""
+    listed = batch.listed
+    if written + length > len(listed):
+        return written + length
+    is_first = False
+    for slot in range(length):
+        listed[written + slot] = slots[slot, FOUND]
+    for slot in range(length):
+        rival, at = batch.best_through[slots[slot, FOUND]] - 1, 0
+        while rival >= 0 and at < length - 1 and listed[rival + at] == listed[written + at]:
+            at += 1
+        if rival < 0 or listed[written + at] < listed[rival + at]:
+            batch.best_through[slots[slot, FOUND]] = written + 1
+            is_first = True
+    return written + length * is_first
+
+
+@helper
+def _keep_firsts(batch: Batch, scene: Scene, slots: Ints, length: int, begin: int, end: int) -> int:
+    """An occurrence has a point that no earlier one has when it is the first through that point. List only those."""
+    listed, count = batch.listed, 0
+    for row in range(begin, min(end, len(listed) - length + 1), length):
+        is_first = False
+        for slot in range(length):
+            is_first |= batch.best_through[listed[row + slot]] == row + 1
+        if is_first:
+            for slot in range(length):
+                listed[begin + count * length + slot] = scene.step[listed[row + slot]]
+            count += 1
+    return count if end <= len(listed) else (end - begin) // length
+
+
+@helper
+def _forget(batch: Batch, scene: Scene, slots: Ints, length: int, last_step: int) -> None:
+    for slot in range(length):
+        begin = slots[slot, OBJECT_LOW]
+        for posting in range(begin, skip_to(scene.step, begin, slots[slot, LIST_END], last_step + 1)):
+            if len(scene.taken):
+                scene.taken[posting] = False
+            else:
+                batch.best_through[posting] = 0

@@ -1,0 +1,1 @@
+"""Patterns in bulk: how they are stored, printed and compared."""
