@@ -2,6 +2,6 @@
 
 import sys
 
-from seqql.cli.main import main
+from seqql.cli.main import program
 
-sys.exit(main())
+sys.exit(program())

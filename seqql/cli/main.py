@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -17,6 +18,16 @@ FAULT, INTERRUPTED = 1, 130
 EXAMPLE = """example:
   seqql run -c "MINE PATTERNS FROM 'log.csv' (OBJECT user, TIME ts, EVENT action) LIMIT 10"
 """
+
+
+def program() -> int:
+    """`main`, in a process that does nothing else and so can start and end sooner."""
+    # numba loads SciPy's BLAS wherever it is installed, which takes 0.2 s, and no kernel uses it.
+    sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
+    gc.set_threshold(100_000)  # importing makes many objects and little garbage
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

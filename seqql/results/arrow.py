@@ -50,10 +50,12 @@ def arrow_array(column: Column) -> Any:
     return _array(na.int64(), len(column), column.astype(np.int64, copy=False))
 
 
-def arrow_table(columns: dict[str, Any], row_count: int) -> na.Array:
-    """One record batch of Arrow arrays."""
-    schema = na.struct({name: array.schema for name, array in columns.items()}, nullable=False)
-    return na.Array(_array(schema, row_count, children=list(columns.values())))
+def arrow_table(columns: dict[str, na.Array]) -> na.Array:
+    """Record batches, from columns whose chunks line up."""
+    schema = na.struct({name: column.schema for name, column in columns.items()}, nullable=False)
+    chunks = zip(*(map(na.c_array, column.iter_chunks()) for column in columns.values()), strict=True)
+    batches = [_array(schema, len(children[0]), children=children) for children in chunks]
+    return na.Array.from_chunks(batches) if batches else na.Array([], schema)
 
 
 def python_values(column: na.Array) -> Iterator[Any]:

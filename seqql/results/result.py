@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from importlib.util import find_spec
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import nanoarrow as na
@@ -12,7 +15,7 @@ import nanoarrow as na
 from seqql.errors import QueryError, did_you_mean
 from seqql.extras import require
 from seqql.results.arrow import arrow_array, arrow_table, python_values
-from seqql.results.columns import Elements, LazyColumn
+from seqql.results.columns import Column, Elements, LazyColumn
 
 if TYPE_CHECKING:
     import pandas
@@ -21,17 +24,26 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 PREVIEW_ROWS = 20
+BATCH_ROWS = 122_880  # DuckDB's row group: it writes that many rows on each thread
+
+
+@dataclass(frozen=True)
+class Batched:
+    """A column of which any stretch of rows can be built alone: for a preview, or on several threads."""
+
+    build: Callable[[slice], Column]
+    threads: int = 1
 
 
 class Result:
-    """An immutable table that outlives its connection. Each column is built once, when it is first read.
+    """An immutable table that outlives its connection. A column is built only when it is read.
 
     `kind` is patterns, rules, matches, dependencies, plan or table.
     """
 
     def __init__(
         self,
-        columns: Mapping[str, LazyColumn],
+        columns: Mapping[str, LazyColumn | Batched],
         row_count: int,
         kind: str = "table",
         elements: Callable[[], Elements] | None = None,
@@ -73,6 +85,10 @@ class Result:
 
     def values(self, name: str) -> Iterator[Any]:
         """One column, a value at a time."""
+        column = self._unbuilt.get(name)
+        if isinstance(column, Batched):
+            batches = (na.Array(arrow_array(column.build(rows))) for rows in self._stretches())
+            return chain.from_iterable(map(python_values, batches))
         return python_values(self.array(name))
 
     def array(self, name: str) -> na.Array:
@@ -81,14 +97,23 @@ class Result:
             raise QueryError(f"the result has no column {name}", hint=did_you_mean(str(name), self.columns))
         with self._building:
             if name not in self._built:
-                column = self._unbuilt[name]
-                self._built[name] = na.Array(arrow_array(column() if callable(column) else column))
+                self._built[name] = na.Array.from_chunks(self._batches(self._unbuilt[name]))
                 del self._unbuilt[name]
         return self._built[name]
 
+    def _stretches(self) -> list[slice]:
+        return [slice(begin, min(begin + BATCH_ROWS, len(self))) for begin in range(0, len(self) or 1, BATCH_ROWS)]
+
+    def _batches(self, column: LazyColumn | Batched) -> list[Any]:
+        if isinstance(column, Batched):
+            with ThreadPoolExecutor(column.threads) as pool:
+                return list(map(arrow_array, pool.map(column.build, self._stretches())))
+        whole = arrow_array(column() if callable(column) else column)
+        return [whole[rows] for rows in self._stretches()] if len(self) else [whole]
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         if self._table is None:
-            self._table = arrow_table({name: na.c_array(self.array(name)) for name in self.columns}, len(self))
+            self._table = arrow_table({name: self.array(name) for name in self.columns})
         return self._table.__arrow_c_stream__()
 
     def to_dicts(self) -> list[dict[str, Any]]:

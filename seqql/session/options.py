@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
@@ -75,15 +76,15 @@ def _whole(value: Any, most: int = LARGEST) -> int:
     return int(amount)
 
 
-def _or_none(convert: Callable[[Fraction], float], units: Mapping[str, int | Fraction]) -> Callable[[Any], Any]:
-    return lambda value: None if str(value).lower() == "none" else convert(_amount(value, units))
+def _seconds(value: Any) -> float | None:
+    return None if str(value).lower() == "none" else float(_amount(value, SECONDS))
 
 
 _READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "threads": (lambda value: _whole(value, MAX_THREADS), f"a whole number from 1 to {MAX_THREADS}"),
     "max_patterns": (_whole, "a whole number above 0"),
-    "memory_limit": (_or_none(int, BYTES), "a size such as '2GB', or none"),
-    "timeout": (_or_none(float, SECONDS), "a number of seconds above 0, a time such as '5 minutes', or none"),
+    "memory_limit": (lambda value: math.ceil(_amount(value, BYTES)), "a size such as '2GB'"),
+    "timeout": (_seconds, "a number of seconds above 0, a time such as '5 minutes', or none"),
     "escape_formulas": (lambda value: {"true": True, "false": False}[str(value).lower()], "true or false"),
 }
 OPTION_NAMES = tuple(_READERS)

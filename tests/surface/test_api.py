@@ -14,7 +14,8 @@ import pytest
 
 import seqql
 from seqql.results.arrow import take
-from seqql.results.columns import Texts
+from seqql.results.columns import Labels, Texts
+from seqql.results.result import BATCH_ROWS, Batched
 
 LOG = [["a", "b"], ["a", "b"], ["b", "c"]]
 COMMON = "MINE PATTERNS FROM log HAVING support >= 2"
@@ -176,7 +177,6 @@ def test_set_refuses_nonsense(connection, text, message):
         "timeout = 61",
         "timeout = none",
         "memory_limit = '2GB'",
-        "memory_limit = none",
     ],
 )
 def test_a_stranger_can_lower_the_limits_but_not_raise_them(text):
@@ -209,6 +209,20 @@ def test_a_missing_library_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "polars", None)
     with pytest.raises(seqql.Error, match="pip install polars"):
         seqql.query("SELECT 1").to_polars()
+
+
+def test_rows_line_up_across_batches():
+    numbers = np.arange(2 * BATCH_ROWS + 5)
+    halves = np.where(numbers % 3, numbers / 2, np.nan)
+    parities = Labels(numbers % 2, Texts.of(["even", "odd"]))
+    columns = {"n": Batched(numbers.__getitem__, threads=2), "half": lambda: halves, "parity": parities}
+    result = seqql.Result(columns, len(numbers))
+    assert result["n"] == numbers.tolist()
+    with seqql.connect() as connection:
+        connection.register("t", result)
+        agrees = "half IS NOT DISTINCT FROM if(n % 3 > 0, n / 2, NULL) AND (parity = 'odd') = (n % 2 = 1)"
+        assert connection.execute(f"SELECT count(DISTINCT n) AS n FROM t WHERE {agrees}")["n"] == [len(numbers)]
+    assert result.to_polars()["half"].null_count() == np.isnan(halves).sum()
 
 
 def test_take_gathers_strings_across_batches():

@@ -55,6 +55,11 @@ def test_formats(seqql, format, printed):
     assert seqql("run", "-c", PAIR, "--format", format)[:2] == (0, printed)
 
 
+@pytest.mark.parametrize(("format", "printed"), [("csv", "pattern,support,frequency,length\n"), ("jsonl", "")])
+def test_no_rows(seqql, format, printed):
+    assert seqql("run", "-c", f"{PAIR} HAVING support > 1", "--format", format)[:2] == (0, printed)
+
+
 def test_json_is_one_array_for_each_result(seqql):
     script = "SET threads = 1; SELECT 1 AS n; SELECT 2 AS n WHERE false"
     _, printed, _ = seqql("--format", "json", "run", "-", stdin=script)

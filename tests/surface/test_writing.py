@@ -88,7 +88,7 @@ def test_a_header_is_never_a_formula():
 
 
 def test_a_printed_pattern_is_never_a_formula():
-    assert csv_rows(copied(PAIRS, "out.csv", [["=1+1"]]))[1][0] == "'=1+1'"
+    assert csv_rows(copied(PAIRS, "out.csv", [["=1+1"]] * 2))[1][0] == "'=1+1'"
 
 
 @pytest.mark.parametrize("statement", ["SELECT 1", "SELECT error('midway')", "MINE PATTERNS FROM nowhere"])
@@ -115,7 +115,7 @@ def test_copy_names_what_is_wrong_with_the_file(name, message):
 
 
 def test_a_table_fits_the_terminal_and_counts_the_rows_it_hides():
-    result = seqql.query("MINE PATTERNS FROM log WHERE length >= 11", tables={"log": [["長い名前", "step"] * 6]})
+    result = seqql.query("MINE PATTERNS FROM log WHERE length >= 11", tables={"log": [["長い名前", "step"] * 6] * 2})
     lines = list(table_lines(result, max_rows=2, width=70, bars=True))
     assert max(len(line) + line.count("長い名前") * 4 for line in lines) <= 70
     assert "█" * 10 in lines[2]
@@ -123,7 +123,7 @@ def test_a_table_fits_the_terminal_and_counts_the_rows_it_hides():
 
 
 def test_a_table_shows_control_characters_as_escapes():
-    table = repr(seqql.query(PAIRS, tables={"log": [["\x1b[2Jbell\a\u202e[red]"]]}))
+    table = repr(seqql.query(PAIRS, tables={"log": [["\x1b[2Jbell\a\u202e[red]"]] * 2}))
     assert "\\x1b[2Jbell\\x07\\u202e[red]" in table
     assert table.isascii() and "\x1b" not in table
 
@@ -182,7 +182,7 @@ def test_rules_are_dots_of_support_and_confidence():
 
 
 def test_matches_are_timelines_from_their_start():
-    picture = picture_of(seqql.query("MATCH a -> b FROM log", tables={"log": [["x", "a", "x", "x", "b"]]}))
+    picture = picture_of(seqql.query("MATCH a -> b FROM log", tables={"log": [["x", "a", "x", "x", "b"], ["x"]]}))
     assert [(dot.x, dot.colour) for dot in picture.dots] == [(0, picture.legend["a"]), (3, picture.legend["b"])]
 
 

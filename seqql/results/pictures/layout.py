@@ -140,7 +140,7 @@ def _bars(rows: list[Row], which: str) -> Picture:
 
 def _scatter(rows: list[Row], which: str) -> Picture:
     x = Axis(max(float(row["support"]) for row in rows) or 1, "support")
-    y = Axis(max(1, *(float(row["confidence"]) for row in rows)), "confidence")
+    y = Axis(max(float(row["confidence"]) for row in rows) or 1, "confidence")
     picture = Picture(f"{which}: confidence against support.", x, y)
     colours = dict(zip(LIFT_BANDS, (COLOURS[3], COLOURS[0], COLOURS[7]), strict=True))
     for row in reversed(rows):  # so that the first rows lie on top
