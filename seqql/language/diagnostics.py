@@ -139,6 +139,8 @@ class SyntaxFault:
             return None
         if self._found.key in _STATEMENT_WORDS and "<$END>" in expected:
             return "end the statement before this one with ;"
+        if len(self._found.text) <= 2 and "->" in expected:
+            return None  # the rest of an event's name, as in Return ER
         return _nearest_keyword(self._found, expected)
 
     def _misspelt_earlier(self) -> QueryError | None:
