@@ -3,27 +3,34 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from seqql.data.database import Database
+from seqql.data.log import Log
 from seqql.errors import QueryError, did_you_mean
+from seqql.kernel import Ints
 from seqql.language.printer import printed
 from seqql.language.query import Method, Query, Target
 from seqql.language.shapes import AllNodes, Event
-from seqql.mining.search import Level
+from seqql.mining.search import Found, Goal, Level
 from seqql.planner.compiler import Compiled, compile_query
-from seqql.planner.counting import object_bases, windows_of
+from seqql.planner.counting import Windows, object_bases, windows_of
 from seqql.planner.generalization import Generalized, Rarity
-from seqql.planner.syntax import parts_of, row_mentions
+from seqql.planner.strategies import Plan
+from seqql.planner.syntax import column_mentions, parts_of, row_mentions
 from seqql.planner.vocabulary import Vocabulary
-from seqql.recognizer.problem import remembered
+from seqql.recognizer.problem import MEMBER, remembered
+from seqql.recognizer.recognize import Occurrences, Recognizer
+from seqql.results.patterns.store import Patterns
 from seqql.runtime import Run
 
 MOST_NAMES_TO_COMPARE = 50_000  # to find the nearest among more would take longer than the query
+NewJob: TypeAlias = Callable[[Query, Database, Run], "Job"]
 
 
 @dataclass
@@ -34,26 +41,59 @@ class Stage:
     levels: Sequence[Level] = field(default_factory=list)
 
 
+class Extent(NamedTuple):
+    objects: int
+    points: int
+    longest_object: int  # in points
+
+    @classmethod
+    def of(cls, log: Log) -> Extent:
+        lengths = np.diff(log.sequences.step_start[log.sequences.object_start])
+        return cls(len(lengths), len(log.sequences.event), int(lengths.max(initial=0)))
+
+
 class Job:
+    """Whatever reads all the data goes through a method here, so that a cluster can do it piece by piece."""
+
     def __init__(self, query: Query, database: Database, run: Run) -> None:
         if query.batches:
             raise QueryError("only a stream has batches, and this source is not a stream", query.place)
         self.query, self.database, self.run = query, database, run
         self.stages: list[Stage] = []
         self._reads_rows = bool(row_mentions(query))
-        object_columns = [column.text for column in (*query.profile, query.group_by) if column]
         with self.stage("load") as stage:
-            self.log = database.load(query.source, run, [*row_mentions(query), *object_columns])
+            self.log, self.extent = self.load()
             self.object_count = len(self.log.sequences.object_start) - 1
-            stage.outcome = f"{self.object_count:,} objects, {len(self.log.sequences.event):,} points"
+            stage.outcome = f"{self.extent.objects:,} objects, {self.extent.points:,} points"
         self._vocabulary: Vocabulary | None = None
         self.rarest = 0  # the support that the vocabulary was made for
         self._compiled: dict[Query, Compiled] = {}
-        if query.method is Method.OBJECTS and self.object_count == 1 and query.target is not Target.MATCHES:
+        if query.method is Method.OBJECTS and self.extent.objects == 1 and query.target is not Target.MATCHES:
             run.warn(
                 "the data is one object, so by OBJECTS every support is 1; to count within it, use COUNT BY WINDOWS, "
                 "MINIMAL WINDOWS, OVERLAPPING OCCURRENCES or DISTINCT OCCURRENCES"
             )
+
+    def load(self) -> tuple[Log, Extent]:
+        log = self.database.load(self.query.source, self.run, column_mentions(self.query))
+        return log, Extent.of(log)
+
+    def object_bases(self, method: Method, windows: Windows | None) -> Ints:
+        return object_bases(method, windows, self.log)
+
+    def search(self, plan: Plan, compiled: Compiled, role: Ints, goal: Goal) -> Found:
+        return plan.search(replace(compiled.problem, role=role), goal, self.run)
+
+    def count(self, compiled: Compiled, role: Ints, patterns: Patterns, among: int = MEMBER) -> Ints:
+        return Recognizer(replace(compiled.problem, role=role), self.run, among).count(patterns)
+
+    def total(self, tally: Callable[..., Ints], role: Ints, *compiled: Compiled) -> Ints:
+        """`tally(*problems, run)`, which must be picklable and be a sum over the steps at which something starts."""
+        return tally(*(replace(each.problem, role=role) for each in compiled), self.run)
+
+    def occurrences(self, compiled: Compiled, patterns: Patterns, row_limit: int) -> tuple[Occurrences, Log]:
+        """The occurrences, and the log whose steps they name."""
+        return Recognizer(compiled.problem, self.run).occurrences(patterns, row_limit), self.log
 
     @contextmanager
     def stage(self, name: str) -> Iterator[Stage]:

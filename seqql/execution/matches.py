@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from seqql.data.assembly import owners
+from seqql.data.log import Log
 from seqql.execution.columns import speller
 from seqql.execution.job import Job
 from seqql.execution.patterns import candidates, passing_where
@@ -17,7 +19,7 @@ from seqql.planner.compiler import Compiled
 from seqql.planner.goal import goal_of
 from seqql.planner.strategies import plan_of
 from seqql.recognizer.counting import NO_LIMIT
-from seqql.recognizer.recognize import Occurrences, Recognizer
+from seqql.recognizer.recognize import Occurrences
 from seqql.results.columns import Column, Labels, Lists
 from seqql.results.patterns.store import Patterns
 
@@ -29,30 +31,30 @@ def match(job: Job) -> Table:
     if job.contradiction():
         goal = goal._replace(max_length=0)
     if query.limit is None or query.order:
-        patterns = passing_where(compiled, candidates(job, compiled, compiled.problem, goal)).patterns
-        occurrences = _listed(job, compiled, patterns, NO_LIMIT)
+        patterns = passing_where(compiled, candidates(job, compiled, compiled.problem.role, goal)).patterns
+        occurrences, log = _listed(job, compiled, patterns, NO_LIMIT)
     else:
-        patterns, occurrences = _first_rows(job, compiled, goal, query.limit)
+        patterns, occurrences, log = _first_rows(job, compiled, goal, query.limit)
     if query.method is Method.OVERLAPPING:
         occurrences = occurrences.take(np.lexsort((occurrences.last, occurrences.first, occurrences.pattern)))
-    return _table(job, compiled, patterns, occurrences).ordered(query.order, query.limit)
+    return _table(log, compiled, patterns, occurrences).ordered(query.order, query.limit)
 
 
-def _listed(job: Job, compiled: Compiled, patterns: Patterns, limit: int) -> Occurrences:
+def _listed(job: Job, compiled: Compiled, patterns: Patterns, limit: int) -> tuple[Occurrences, Log]:
     with job.stage("list the occurrences") as stage:
-        occurrences = Recognizer(compiled.problem, job.run).occurrences(patterns, limit)
+        occurrences, log = job.occurrences(compiled, patterns, limit)
         stage.outcome = f"{len(occurrences.pattern):,} rows"
-    return occurrences
+    return occurrences, log
 
 
-def _first_rows(job: Job, compiled: Compiled, goal: Goal, limit: int) -> tuple[Patterns, Occurrences]:
+def _first_rows(job: Job, compiled: Compiled, goal: Goal, limit: int) -> tuple[Patterns, Occurrences, Log]:
     """A depth-first search on one thread finds patterns in order, so it can stop as soon as they give enough rows."""
     capacity = limit if plan_of(compiled.problem, None).strategy == "prefixspan" else goal.capacity
     job.run.settings = replace(job.run.settings, threads=1)
     while True:
         try:
             found, is_all = (
-                candidates(job, compiled, compiled.problem, goal._replace(capacity=min(capacity, goal.capacity))),
+                candidates(job, compiled, compiled.problem.role, goal._replace(capacity=min(capacity, goal.capacity))),
                 True,
             )
         except Crowded as crowded:
@@ -60,15 +62,15 @@ def _first_rows(job: Job, compiled: Compiled, goal: Goal, limit: int) -> tuple[P
                 raise
             found, is_all = crowded.first_found, False
         patterns = passing_where(compiled, found).patterns
-        occurrences = _listed(job, compiled, patterns, min(limit, NO_LIMIT - 1))
+        occurrences, log = _listed(job, compiled, patterns, min(limit, NO_LIMIT - 1))
         if is_all or len(occurrences.pattern) >= limit:
-            return patterns, occurrences
+            return patterns, occurrences, log
         capacity = 8 * len(found.patterns)
 
 
-def _table(job: Job, compiled: Compiled, patterns: Patterns, occurrences: Occurrences) -> Table:
-    step_time, timeline, objects = job.log.sequences.step_time, job.log.timeline, job.log.objects
-    step_object, spell = compiled.problem.step_object, speller(compiled)
+def _table(log: Log, compiled: Compiled, patterns: Patterns, occurrences: Occurrences) -> Table:
+    step_time, timeline, objects = log.sequences.step_time, log.timeline, log.objects
+    step_object, spell = owners(log.sequences.object_start), speller(compiled)
 
     def pattern(rows: Ints) -> Column:
         used, codes = np.unique(occurrences.pattern[rows], return_inverse=True)

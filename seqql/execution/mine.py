@@ -19,7 +19,7 @@ from seqql.execution.top_k import top_k
 from seqql.kernel import Floats, Ints
 from seqql.language.query import Method, SortKey, Target
 from seqql.mining.search import UNBOUNDED, Goal
-from seqql.planner.counting import object_bases, windows_of
+from seqql.planner.counting import windows_of
 from seqql.planner.goal import goal_of, is_top_k, shorter_ties_first
 from seqql.recognizer.problem import IGNORED, MEMBER, OUTSIDER
 from seqql.results.columns import Labels, Texts
@@ -36,7 +36,7 @@ def mine(job: Job) -> Table:
     if not query.group_by:
         return Group(job, everyone, profiles).rows().ordered(order, query.limit)
     classes, tables = object_labels(job.log, query.group_by), []
-    if unclassed := np.count_nonzero(classes.codes < 0):
+    if unclassed := job.object_bases(Method.OBJECTS, None)[classes.codes < 0].sum():
         job.run.warn(
             f"{unclassed:,} objects have no {classes.column}; they count only among each class's other objects"
         )
@@ -61,7 +61,7 @@ class Group:
             bases = job.compiled(query, goal_of(query, 0).min_support).root_bases(members)
             basis = int(bases[bases > 0].min()) if bases.any() else 0
         else:
-            basis = int(object_bases(query.method, windows_of(query, job.log), job.log)[members].sum())
+            basis = int(job.object_bases(query.method, windows_of(query, job.log))[members].sum())
         return goal_of(query, basis)._replace(capacity=job.run.settings.max_patterns)
 
     def rows(self) -> Table:
@@ -74,12 +74,11 @@ class Group:
             return self.rows_at(goal._replace(min_support=UNBOUNDED, max_length=0))
         if query.limit is None or not is_top_k(query, basis_varies=not has_one_basis):
             return self.rows_at(goal)
-        sequences = self.job.log.sequences
         # A taxonomy can make patterns longer than any object; the last search at a tie has no bound on length.
-        longest = min(goal.max_length, int(np.diff(sequences.step_start[sequences.object_start]).max(initial=0)))
+        longest = min(goal.max_length, self.job.extent.longest_object)
         highest = min(
             self._most_support()[self.role == MEMBER].sum(),
-            4 * len(sequences.event) if query.method is Method.OVERLAPPING else UNBOUNDED,
+            4 * self.job.extent.points if query.method is Method.OVERLAPPING else UNBOUNDED,
         )
         return top_k(self.rows_at, goal, query.limit, int(highest), longest if shorter_ties_first(query) else None)
 
@@ -133,9 +132,7 @@ class Group:
         if query.method is Method.OVERLAPPING:
             return np.full(self.job.object_count, np.inf)
         method = Method.DISTINCT if query.method is Method.MINIMAL_WINDOWS else query.method
-        return object_bases(method, windows_of(query, log) if method is Method.WINDOWS else None, log).astype(
-            np.float64
-        )
+        return self.job.object_bases(method, windows_of(query, log) if method is Method.WINDOWS else None).astype(float)
 
 
 def _with_labels(table: Table, column: str, codes: Callable[[Ints], Ints], names: Texts) -> Table:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
 
@@ -17,8 +17,7 @@ from seqql.language.conditions import And, Compare, Condition, Contains
 from seqql.mining.search import Found, Goal
 from seqql.planner.compiler import Compiled
 from seqql.planner.strategies import plan_of
-from seqql.recognizer.problem import MEMBER, OUTSIDER, Problem
-from seqql.recognizer.recognize import Recognizer
+from seqql.recognizer.problem import MEMBER, OUTSIDER
 from seqql.results.patterns.containment import containing, with_ancestors
 from seqql.results.patterns.store import Patterns
 
@@ -48,35 +47,33 @@ class Counted:
         return Counted(self.patterns.take(rows), {name: counts[rows] for name, counts in self.counts.items()})
 
 
-def candidates(job: Job, compiled: Compiled, problem: Problem, goal: Goal) -> Found:
+def candidates(job: Job, compiled: Compiled, role: Ints, goal: Goal) -> Found:
     """A superset of the wanted patterns."""
-    plan = plan_of(problem, compiled.query.strategy)
-    if not (problem.role == MEMBER).any() or min(goal.max_length, goal.max_size, goal.max_width) < 1:
+    plan = plan_of(compiled.problem, compiled.query.strategy)
+    if not (role == MEMBER).any() or min(goal.max_length, goal.max_size, goal.max_width) < 1:
         return Found(Patterns.of([]))
     with job.stage(f"search by {plan.strategy} at support {goal.min_support:,}") as stage:
         stage.outcome = "too many patterns"
-        found = plan.search(problem, goal, job.run)
+        found = job.search(plan, compiled, role, goal)
         stage.outcome, stage.levels = f"{len(found.patterns):,} patterns", found.levels
     return found
 
 
 def count_patterns(job: Job, compiled: Compiled, role: Ints, goal: Goal) -> Counted:
     """The patterns that pass `WHERE` and have the goal's support among the members, with their exact supports."""
-    problem = replace(compiled.problem, role=role)
-    found = passing_where(compiled, candidates(job, compiled, problem, goal))
+    found = passing_where(compiled, candidates(job, compiled, role, goal))
     support = found.support
     if support is None:
         with job.stage("post-filter") as stage:
-            support = Recognizer(problem, job.run).count(found.patterns)
+            support = job.count(compiled, role, found.patterns)
             stage.outcome = f"{np.count_nonzero(support >= goal.min_support):,} of {len(support):,} candidates pass"
     is_wanted = support >= goal.min_support + (found.patterns.lengths > goal.tie_length)
     if not is_wanted.all():
         found, support = found.take(np.flatnonzero(is_wanted)), support[is_wanted]
     counts = {"support": support}
     if compiled.query.group_by:
-        outsiders = Recognizer(problem, job.run, OUTSIDER)
         counts["other_support"] = (
-            outsiders.count(found.patterns) if found.other_support is None else found.other_support
+            job.count(compiled, role, found.patterns, OUTSIDER) if found.other_support is None else found.other_support
         )
     return Counted(found.patterns, counts)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from seqql.recognizer.counting import PROBES_HOLDING, PROBES_STARTING
 from seqql.recognizer.problem import MEMBER, WINDOWS, Problem
 from seqql.recognizer.recognize import Recognizer
 from seqql.results.patterns.store import KIND_MASK, NEXT, SPLIT, Patterns, offsets_of, ranges
+from seqql.runtime import Run
 
 ANY_RULE = Implication(ANY_PATTERN, Edge(), ANY_ELEMENT)
 WINDOWS_PER_LISTING = 1 << 23
@@ -113,7 +115,7 @@ def _supports(job: Job, side: Compiled, role: Ints, patterns: Patterns, known: C
     row = different.rows_in(known.patterns) if known else np.full(len(different), -1)
     support = np.append(known.counts["support"] if known else row[:0], 0)[row]
     unknown = np.flatnonzero(row < 0)
-    support[unknown] = Recognizer(replace(side.problem, role=role), job.run).count(different.take(unknown))
+    support[unknown] = job.count(side, role, different.take(unknown))
     return support[index]
 
 
@@ -125,23 +127,30 @@ def _share_of_windows(
     if query.antecedent_limits:
         shorter = replace(side.query, limits=(*side.query.limits, *query.antecedent_limits))
         side = job.compiled(shorter, job.rarest)
+    hits, trials = job.total(partial(_probe_windows, antecedents, patterns, test), role, side, whole)
+    return Ratio((hits,), (trials,))
+
+
+def _probe_windows(
+    antecedents: Patterns, patterns: Patterns, test: int, side: Problem, whole: Problem, run: Run
+) -> Ints:
+    """A row of each pattern's hits, and a row of its antecedent's minimal windows."""
     different, index = antecedents.distinct()
-    by_antecedent = Recognizer(replace(side.problem, role=role), job.run)
-    most_windows = (
-        np.bincount(side.problem.sequences.event)[different.events[different.offsets[:-1]]] * different.lengths
-    )
+    by_antecedent = Recognizer(side, run)
+    points = np.bincount(side.sequences.event, minlength=side.event_count)
+    most_windows = points[different.events[different.offsets[:-1]]] * different.lengths
     batch_of = np.cumsum(most_windows) // WINDOWS_PER_LISTING
     hits, trials = np.zeros((2, len(patterns)), np.int64)
     for batch in np.unique(batch_of):
         members = np.flatnonzero(batch_of == batch)
         windows = by_antecedent.occurrences(different.take(members))
-        probes = np.column_stack([windows.first, span_tables(whole.problem)[1][windows.first]])
+        probes = np.column_stack([windows.first, span_tables(whole)[1][windows.first]])
         first_probe = offsets_of(np.bincount(windows.pattern, minlength=len(members)))
         rules = np.flatnonzero(batch_of[index] == batch)
         probe_range = np.column_stack([first_probe[index[rules] - members[0] + end] for end in (0, 1)])
-        prober = Recognizer(replace(_counting(whole.problem, test), role=role), job.run, probes=probes)
+        prober = Recognizer(_counting(whole, test), run, probes=probes)
         hits[rules], trials[rules] = prober.count(patterns.take(rules), probe_range), np.diff(probe_range).ravel()
-    return Ratio((hits,), (trials,))
+    return np.array([hits, trials])
 
 
 def _sub_episodes(episodes: Patterns, capacity: int) -> tuple[Ints, Patterns]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from seqql.data.database import Database
 from seqql.errors import LimitError
-from seqql.execution.job import Job
+from seqql.execution.job import Job, NewJob
 from seqql.execution.matches import match
 from seqql.execution.mine import mine
 from seqql.execution.table import Table
@@ -17,9 +17,9 @@ from seqql.runtime import Run
 KINDS = {Target.PATTERNS: "patterns", Target.RULES: "rules", Target.EPISODE_RULES: "rules", Target.MATCHES: "matches"}
 
 
-def execute(query: Query | Dependencies, database: Database, run: Run) -> Result:
+def execute(query: Query | Dependencies, database: Database, run: Run, new_job: NewJob = Job) -> Result:
     assert isinstance(query, Query)
-    return rows_of(Job(query, database, run)).result(result_columns(query), KINDS[query.target])
+    return rows_of(new_job(query, database, run)).result(result_columns(query), KINDS[query.target])
 
 
 def rows_of(job: Job) -> Table:

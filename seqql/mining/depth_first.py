@@ -80,6 +80,8 @@ class Walk:
         path = np.zeros((self.longest + 2, layout.PATH_COLUMNS), np.int64)
         output = np.empty((self.longest + min(OUTPUT_ROWS, self.goal.capacity + 1), 4), np.int64)
         registers = np.zeros(layout.REGISTERS, np.int64)
+        lanes = self.goal.lanes, self.goal.first_lane, self.goal.second_lane
+        registers[[layout.LANES, layout.FIRST_LANE, layout.SECOND_LANE]] = lanes
         stack, arena = np.empty((0, layout.PENDING_COLUMNS), np.int64), None
         while branches := self._take():
             arena = np.empty(0, branches.frame.dtype) if arena is None else arena

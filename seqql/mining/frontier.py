@@ -25,7 +25,8 @@ NODE_LENGTH, NODE_ITEM, NODE_SUPPORT, NODE_OTHER_SUPPORT = range(4)
 # The registers: rows in use, the length of the patterns whose frame is `shared`, how much of the path the output
 # holds, a number that the kernel has not used as a stamp, and the room that it lacks.
 STACKED, RECORDED, SHARED_LENGTH, PATH_RECORDED, STAMP, ARENA_WANTED, STACK_WANTED = range(7)
-REGISTERS = 7
+LANES, FIRST_LANE, SECOND_LANE = range(7, 10)  # these hold the goal's
+REGISTERS = 10
 
 
 class Frontier(NamedTuple):
@@ -112,7 +113,8 @@ def push(frontier: Frontier, length: int, item: int, support: int, begin: int, e
     stack, row = frontier.stack, frontier.registers[STACKED]
     stack[row, LENGTH], stack[row, ITEM], stack[row, SUPPORT] = length, item, support
     stack[row, BEGIN], stack[row, END], stack[row, FRAME_END] = begin, end, frame_end
-    frontier.registers[STACKED] = row + 1
+    registers = frontier.registers
+    registers[STACKED] += length > 2 or (item >> KIND_BITS) % registers[LANES] == registers[LANES + length]
     return row
 
 

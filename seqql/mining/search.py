@@ -28,6 +28,10 @@ class Goal(NamedTuple):
     max_width: int = UNBOUNDED
     condense: int = EVERY  # otherwise, a search may leave out patterns that are not closed, or not maximal
     capacity: int = UNBOUNDED  # a search that must hold more patterns than this raises Crowded
+    # A depth-first search keeps to the patterns whose first two events' codes leave these remainders by `lanes`.
+    lanes: int = 1
+    first_lane: int = 0
+    second_lane: int = 0
 
     def needed_support(self, length: int) -> int:
         return self.min_support + (length > self.tie_length)

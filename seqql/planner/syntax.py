@@ -9,6 +9,7 @@ from typing import TypeVar
 from seqql.language.conditions import And, Condition
 from seqql.language.query import Query
 from seqql.language.shapes import Symbol
+from seqql.language.sources import Name
 
 Part = TypeVar("Part")
 
@@ -38,3 +39,13 @@ def row_mentions(query: Query) -> list[str]:
         *(aggregate.column for aggregate in query.aggregates),
         *(column.text for column in query.dimensions),
     ]
+
+
+def object_columns(query: Query) -> list[Name]:
+    """The columns that give each object one value."""
+    return [column for column in (*query.profile, query.group_by) if column]
+
+
+def column_mentions(query: Query) -> list[str]:
+    """All the columns and the SQL that a query uses beside the roles."""
+    return [*row_mentions(query), *(column.text for column in object_columns(query))]

@@ -39,7 +39,7 @@ from seqql.recognizer.problem import (
 )
 
 # Two more methods count probes, which are stretches of steps: those that hold an occurrence, and those at whose
-# first step one starts.
+# first step one starts. By DISTINCT, a probe is the step and the posting of a point that is taken from the outset.
 PROBES_HOLDING, PROBES_STARTING = 6, 7
 NO_LIMIT = 2**62
 
@@ -162,6 +162,9 @@ def _count_object(
     pinned = counting.root if method == STARTS else 0 if method == OVERLAPPING else -1
     count, written, previous_first, previous_last, starter = 0, listed_from, -NO_LIMIT, -1, 0
     _rewind(slots, length, last_step)
+    while method == DISTINCT and probe < probe_end and batch.probes[probe, 0] <= last_step:
+        scene.taken[batch.probes[probe, 1]] = True
+        probe += 1
     while not judge.stop[0]:
         if by_probes:
             if probe == probe_end or batch.probes[probe, 0] > last_step:

@@ -60,9 +60,11 @@ class Recognizer:
             support[begin : begin + len(counts)] += counts
         return support
 
-    def occurrences(self, patterns: Patterns, row_limit: int = NO_LIMIT) -> Occurrences:
+    def occurrences(
+        self, patterns: Patterns, row_limit: int = NO_LIMIT, probe_range: Ints | None = None
+    ) -> Occurrences:
         """The counted occurrences. After `row_limit` of them, it may stop at the end of any object."""
-        parts = self._recognize(patterns, None, lists=True, row_limit=row_limit)
+        parts = self._recognize(patterns, probe_range, lists=True, row_limit=row_limit)
         pattern = np.concatenate([np.repeat(begin + np.arange(len(counts)), counts) for begin, counts, _ in parts])
         return Occurrences(pattern, offsets_of(patterns.lengths[pattern]), np.concatenate([part[2] for part in parts]))
 
