@@ -22,7 +22,11 @@ SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS {STORE}.seqql.catalog (kind VARCHAR, name VARCHAR, definition VARCHAR)
 """
 # What `FROM` can name shares one space of names. Each other kind has its own.
-SPACE_OF_KIND = {"table": "table", "sequences": "table", "taxonomy": "taxonomy", "granularity": "granularity"}
+SPACE_OF_KIND = {
+    **dict.fromkeys(("table", "sequences", "stream"), "table"),
+    "taxonomy": "taxonomy",
+    "granularity": "granularity",
+}
 
 
 @dataclass(eq=False)
@@ -93,6 +97,10 @@ class Catalog:
             self._delete(entry)
 
     def _delete(self, entry: Entry) -> None:
+        for stream in self:
+            if stream.kind == "stream" and [entry.kind, entry.name] in stream.definition["uses"]:
+                reason = f"the stream {stream.name} has counted by the {entry.kind} {entry.name}, which cannot change"
+                raise QueryError(reason, hint=f"use another name, or first DROP STREAM {stream.name}")
         row = {"kind": entry.kind, "name": entry.name}
         self._engine.execute(f"DELETE FROM {STORE}.seqql.catalog WHERE kind = $kind AND name = $name", row)
 

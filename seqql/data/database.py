@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from seqql.data import granularities
 from seqql.data.catalog import Catalog, Entry
@@ -16,11 +17,20 @@ from seqql.data.log import Log
 from seqql.data.readers.frames import ArrowStream
 from seqql.data.sources import Sources
 from seqql.data.steps import Steps, steps_of
+from seqql.data.streams import COLUMNS, StreamTable
 from seqql.data.tables import Table
 from seqql.data.taxonomies import taxonomy_edges
 from seqql.errors import QueryError
 from seqql.language.sources import File, Name, Roles, Select, Source
-from seqql.language.statements import CreateGranularity, CreateSequences, CreateTaxonomy, Drop, Every, Except
+from seqql.language.statements import (
+    CreateGranularity,
+    CreateSequences,
+    CreateStream,
+    CreateTaxonomy,
+    Drop,
+    Every,
+    Except,
+)
 from seqql.language.timing import Duration
 from seqql.results.result import Result
 from seqql.runtime import Run, Settings, available_cores
@@ -45,6 +55,7 @@ class Database:
         self._engine = Engine(file, allow_files, Run(self._settings))
         self._catalog = Catalog(self._engine)
         self._sources = Sources(self._engine, self._catalog)
+        self._streams: WeakKeyDictionary[Entry, StreamTable] = WeakKeyDictionary()
 
     @property
     def folder(self) -> Path | None:
@@ -70,6 +81,7 @@ class Database:
 
     def close(self) -> None:
         self._engine.close()
+        self._streams.clear()
         self._sources = Sources(self._engine, self._catalog)
 
     def load(self, source: Source, run: Run, used: Collection[str] = ()) -> Log:
@@ -92,6 +104,10 @@ class Database:
         self._begin(run)
         statement = self._sources.statement(select)
         sql, values = statement.sql(), statement.values()
+        if run.settings.memory_limit is not None:
+            # Rows that stream out of DuckDB escape its memory limit, so they must first fit in a table.
+            rows = self._engine.working_table(sql, values, select.place)
+            sql, values = f"FROM {rows}", {}
         return self._engine.call(lambda connection: Result.from_arrow(connection.sql(sql, params=values)), select.place)
 
     def describe(self, source: Source, run: Run) -> Result:
@@ -148,6 +164,31 @@ class Database:
             )
         self._catalog.put(Entry("granularity", name.text, granularities.stored(granularity)))
 
+    def create_stream(self, statement: CreateStream, definition: Any, named: Iterable[Duration], run: Run) -> None:
+        """`definition` is JSON. The taxonomy, and the granularities that `named` counts in, must outlast the stream."""
+        self._begin(run)
+        name, taxonomy = statement.name, statement.query.taxonomy
+        self.require_free("stream", name, statement.replace)
+        uses = [["granularity", granularities.find_granularity(self._catalog, duration)[0]] for duration in named]
+        uses += [["taxonomy", self._catalog.get("taxonomy", taxonomy).name]] if taxonomy else []
+        self._catalog.put(Entry("stream", name.text, {"statement": definition, "uses": uses}), COLUMNS)
+        self._sources.frames.pop(name.text.casefold(), None)
+
+    def is_stream(self, source: Source) -> bool:
+        name = source.table
+        if not isinstance(name, Name) or self._is_frame("stream", name):
+            return False
+        entry = self._catalog.find("stream", name.text)
+        return entry is not None and entry.kind == "stream"
+
+    def stream(self, name: Name, run: Run) -> StreamTable:
+        self._begin(run)
+        entry = self._catalog.get("stream", name)
+        if entry.kind != "stream":
+            raise QueryError(f"{name.text} is not a stream", name.place, "make one with CREATE STREAM")
+        table = StreamTable(self._engine, entry.relation, entry.definition["statement"])
+        return self._streams.setdefault(entry, table)
+
     def require_free(self, kind: str, name: Name, replace: bool) -> None:
         """Refuse a name that is taken. `OR REPLACE` replaces only a thing of the same kind, or a registered frame."""
         entry = self._catalog.find(kind, name.text)
@@ -188,7 +229,7 @@ class Database:
         self._engine.run = run
 
     def _is_frame(self, kind: str, name: Name) -> bool:
-        return kind in ("table", "sequences") and name.text.casefold() in self._sources.frames
+        return kind in ("table", "sequences", "stream") and name.text.casefold() in self._sources.frames
 
     def _table(self, source: Source, *wanted: Name) -> Table:
         table = self._sources.table(source, wanted)

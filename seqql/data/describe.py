@@ -29,8 +29,8 @@ def describe_log(log: Log) -> Result:
         counts = np.bincount(event)
         facts |= {
             "time": timeline.kind + (f" ({timeline.zone})" if timeline.zone else ""),
-            "first time": _time_text(timeline, int(step_time.min())),
-            "last time": _time_text(timeline, int(step_time.max())),
+            "first time": time_text(timeline, int(step_time.min())),
+            "last time": time_text(timeline, int(step_time.max())),
             "shortest object": str(lengths.min()),
             "median object": f"{np.median(lengths):.1f}".removesuffix(".0"),
             "longest object": str(lengths.max()),
@@ -52,7 +52,7 @@ def _tied_points(log: Log) -> int:
     return int(sizes[sizes > 1].sum())
 
 
-def _time_text(timeline: Timeline, tick: int) -> str:
+def time_text(timeline: Timeline, tick: int) -> str:
     if timeline.kind == "number":
         return format(Decimal(tick) / timeline.scale, "f")
     instant = EPOCH + timedelta(microseconds=tick)

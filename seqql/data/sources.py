@@ -167,6 +167,9 @@ class Sources:
                 frame.origin = Origin(self._engine, content)
             return frame.origin
         if entry := self._catalog.find("table", name.text):
+            if entry.kind == "stream":
+                hint = f"ask it with MINE PATTERNS FROM {name.text} HAVING support >= ..."
+                raise QueryError(f"{name.text} is a stream, which keeps counts and not rows", name.place, hint)
             return self._of_entry(entry)
         hint = did_you_mean(name.text, self.names()) or "a file's path goes in single quotes"
         raise QueryError(f"there is no table named {name.text}", name.place, hint)

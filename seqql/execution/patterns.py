@@ -79,10 +79,14 @@ def count_patterns(job: Job, compiled: Compiled, role: Ints, goal: Goal) -> Coun
 
 
 def passing_where(compiled: Compiled, found: Found) -> Found:
+    table = where_table(compiled, found.patterns)
+    return found if len(table) == len(found.patterns) else found.take(table.rows)
+
+
+def where_table(compiled: Compiled, patterns: Patterns) -> Table:
     query = compiled.query
     serial: tuple[Condition, ...] = (Compare("width", "<=", Fraction(1)),) if query.episodes == "serial" else ()
-    table = pattern_table(compiled, found.patterns).where(And((query.where, *serial)) if serial else query.where)
-    return found if len(table) == len(found.patterns) else found.take(table.rows)
+    return pattern_table(compiled, patterns).where(And((query.where, *serial)) if serial else query.where)
 
 
 def pattern_table(compiled: Compiled, patterns: Patterns) -> Table:

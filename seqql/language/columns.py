@@ -6,6 +6,7 @@ from seqql.language.query import Method, Query, Target
 from seqql.language.shapes import AllNodes
 
 STREAM_COLUMNS = ("support_max", "first_batch", "last_batch")
+SHARE_OF = {"support": "frequency", "support_max": "frequency_max"}  # what a percentage of a count compares
 COLUMNS_OF = {
     Target.PATTERNS: ("pattern", "support", "frequency", "length"),
     Target.RULES: ("antecedent", "consequent", "support", "frequency", "confidence", "lift", "coverage"),

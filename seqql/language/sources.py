@@ -21,10 +21,11 @@ class Name:
 
 @dataclass(frozen=True)
 class File:
-    """A path or a glob."""
+    """A path or a glob. Where the file is a piece of a longer text, messages count `lines_before` too."""
 
     path: str
     place: Place | None = field(default=None, compare=False)
+    lines_before: int = 0
 
 
 @dataclass(frozen=True)

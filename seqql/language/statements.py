@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -79,6 +79,8 @@ class CreateStream:
     windows_per_level: int = 2
     tilt: tuple[int, ...] = ()
     replace: bool = False
+    text: str = field(default="", compare=False)  # with `parameters`, it binds to this statement again
+    parameters: tuple[tuple[str, object], ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,13 @@ from seqql.language.sources import Name, Select
 from seqql.language.statements import (
     CreateGranularity,
     CreateSequences,
+    CreateStream,
     CreateTable,
     CreateTaxonomy,
     Describe,
     Drop,
     Explain,
+    Insert,
     ShowTables,
     Statement,
 )
@@ -25,6 +27,10 @@ from seqql.runtime import Run
 def answer(statement: Statement | Name, database: Database, run: Run) -> Result:
     """The statement's rows. One that only changes the catalog gives a result with no columns."""
     match statement:
+        case Query(source) | Explain(Query(source)) | Describe(source) if database.is_stream(source):
+            from seqql.stream.statement import ask
+
+            return ask(statement, source, database, run)
         case Query() | Dependencies():
             from seqql.execution.statement import execute
 
@@ -50,6 +56,14 @@ def answer(statement: Statement | Name, database: Database, run: Run) -> Result:
             database.create_taxonomy(statement, run)
         case CreateGranularity():
             database.create_granularity(statement, run)
+        case CreateStream():
+            from seqql.stream.stream import create
+
+            create(statement, database, run)
+        case Insert():
+            from seqql.stream.intake import insert
+
+            insert(statement, database, run)
         case Drop():
             database.drop(statement)
         case _:

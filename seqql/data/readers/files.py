@@ -29,6 +29,7 @@ class Input:
     size: int
     version: tuple[int, ...]
     encoding: str | None
+    lines_before: int
 
     @property
     def is_compressed(self) -> bool:
@@ -58,7 +59,7 @@ class Input:
         return unicodedata.normalize("NFC", text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
 
     def at(self, line: int) -> str:
-        return f"{self.title}, line {line}"
+        return f"{self.title}, line {self.lines_before + line}"
 
     def fault(self, line: int, reason: str, hint: str | None = None) -> DataError:
         return DataError(f"{self.at(line)}: {reason}", hint=hint)
@@ -72,7 +73,10 @@ def find_inputs(file: File, folder: Path, encoding: str | None) -> tuple[Input, 
             raise DataError(f"{file.path} is a folder", file.place, f"name its files, as in '{file.path}/*.csv'")
         exact = os.path.exists(folder / written)
         titles = [written] if exact else sorted(glob.glob(written, root_dir=folder, recursive=True))
-        inputs = [_input(folder / title, title, encoding) for title in titles if not (folder / title).is_dir()]
+        paths = {title: folder / title for title in titles}
+        inputs = [
+            _input(path, title, encoding, file.lines_before) for title, path in paths.items() if not path.is_dir()
+        ]
     except (OSError, ValueError) as error:
         raise DataError(f"cannot read {file.path}: {error}", file.place) from None
     if not inputs:
@@ -110,11 +114,10 @@ def scratch_file(data: bytes) -> Iterator[str]:
         yield path_literal(path)
 
 
-def _input(path: Path, title: str, encoding: str | None) -> Input:
+def _input(path: Path, title: str, encoding: str | None, lines_before: int) -> Input:
     status = path.stat()
-    return Input(
-        path.absolute(), title, status.st_size, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns), encoding
-    )
+    version = status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+    return Input(path.absolute(), title, status.st_size, version, encoding, lines_before)
 
 
 def _not_found(file: File, path: Path) -> DataError:

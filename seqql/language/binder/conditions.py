@@ -19,7 +19,7 @@ from seqql.language.binder.comparisons import (
 )
 from seqql.language.binder.shapes import ShapeBinder
 from seqql.language.binder.values import Syntax, Values, chosen, keywords, token_within
-from seqql.language.columns import result_columns, text_columns
+from seqql.language.columns import SHARE_OF, result_columns, text_columns
 from seqql.language.conditions import (
     Absence,
     Aggregate,
@@ -117,11 +117,11 @@ class HavingBinder(ConditionBinder):
         if column in self._text_columns:
             return Compare(column, operator, self._text(column, operator, syntax))
         quantity = self.values.quantity(syntax)
-        if quantity.unit == ("%",) and column in ("support", *_RATIOS):
-            return Compare("frequency" if column == "support" else column, operator, quantity.amount / 100)
-        if column == "support" and 0 < quantity.amount < 1:
+        if quantity.unit == ("%",) and column in (*SHARE_OF, *_RATIOS):
+            return Compare(SHARE_OF.get(column, column), operator, quantity.amount / 100)
+        if column in SHARE_OF and 0 < quantity.amount < 1:
             hint = f"for a share, write {printed(quantity.amount * 100)}%"
-            raise self.values.error(f"support is a count, and {printed(quantity.amount)} is not", syntax, hint)
+            raise self.values.error(f"{column} is a count, and {printed(quantity.amount)} is not", syntax, hint)
         return super().compare(column, operator, syntax)
 
     def _text(self, column: str, operator: Operator, syntax: Syntax) -> str:

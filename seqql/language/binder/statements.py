@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from lark import Tree
+from lark import Token, Tree
 
 from seqql.language.binder.clauses import clauses_by_kind
 from seqql.language.binder.queries import bind_clauses, bind_dependencies, bind_match, bind_mine
@@ -95,7 +95,9 @@ def _create_stream(values: Values, tree: Syntax) -> CreateStream:
     query = bind_clauses(values, query, clauses_by_kind(values, clauses, "CREATE STREAM"))
     if not _bounds_length(query.where):
         raise values.error("a stream needs a bound on the length of its patterns", tree, "add WHERE length <= 6")
-    stream = CreateStream(name, share, query, replace=bool(or_replace))
+    text = values.spelling(tree)
+    parameters = values.sql_parameters([Token("WORD", text, tree.meta.start_pos)])
+    stream = CreateStream(name, share, query, replace=bool(or_replace), text=text, parameters=parameters)
     if tilt and tilt.data == "tilt":
         return replace(stream, tilt=tuple(values.whole_number(count, least=2) for count in tilt.children))
     return replace(stream, windows_per_level=values.whole_number(tilt.children[0], least=1)) if tilt else stream

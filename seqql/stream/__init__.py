@@ -1,0 +1,1 @@
+"""Streams: batches are read once, into a summary that answers for any stretch of their history."""
