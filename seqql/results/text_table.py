@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 GUTTER = "  "
 BAR_CELLS = 10
 BAR_TIPS = " ▏▎▍▌▋▊▉"
-NARROWEST = 12
+NARROWEST, ROOMY = 12, 24
 
 
 def cell_text(value: Any) -> str:
@@ -54,7 +54,9 @@ def table_lines(
     columns = [[printable(name), *map(cell_text, column)] for name, column in values.items()]
     numeric = [any(isinstance(value, Number) for value in column) for column in values.values()]
     widths = [max(map(_cells, column)) for column in columns]
-    if bars and result.kind != "table" and values.get("support"):
+    # A bar gives way to text that it would squeeze.
+    least = sum(min(cells, ROOMY) + len(GUTTER) for cells in widths) + BAR_CELLS
+    if bars and (width is None or least <= width) and result.kind != "table" and values.get("support"):
         beside = result.columns.index("support") + 1
         columns.insert(beside, ["", *_bars(values["support"])])
         numeric.insert(beside, False)

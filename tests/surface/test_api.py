@@ -16,6 +16,7 @@ import seqql
 from seqql.results.arrow import take
 from seqql.results.columns import Labels, Texts
 from seqql.results.result import BATCH_ROWS, Batched
+from tests.surface.endless import ENDLESS_SEARCH, NOISE
 
 LOG = [["a", "b"], ["a", "b"], ["b", "c"]]
 COMMON = "MINE PATTERNS FROM log HAVING support >= 2"
@@ -25,9 +26,6 @@ ROWS = [
     {"pattern": "a -> b", "support": 2, "frequency": 2 / 3, "length": 2},
 ]
 ENDLESS_SQL = "SELECT count(*) FROM range(1000000000000000) WHERE hash(range) = 1"
-# Every one of 2^60 patterns is frequent and must be looked at, and none is kept.
-TWINS = [[f"e{number}" for number in range(60)]] * 2
-ENDLESS_SEARCH = "MINE PATTERNS FROM twins HAVING support >= 2 AND (length = 61 OR support = 3)"
 
 
 @pytest.fixture
@@ -115,7 +113,7 @@ def test_threads_share_a_connection(connection):
 
 @pytest.mark.parametrize("text", [ENDLESS_SQL, ENDLESS_SEARCH])
 def test_a_timeout_stops_a_query_and_keeps_the_connection(connection, text):
-    connection.register("twins", TWINS)
+    connection.register("noise", NOISE)
     with pytest.raises(seqql.LimitError, match="timeout"):
         connection.execute(text, timeout=0.3)
     assert connection.execute(COMMON).to_dicts() == ROWS
@@ -124,7 +122,7 @@ def test_a_timeout_stops_a_query_and_keeps_the_connection(connection, text):
 def test_another_thread_cancels_a_search():
     searching = threading.Event()
     with seqql.connect(on_progress=lambda *_: searching.set()) as connection, ThreadPoolExecutor(1) as pool:
-        connection.register("twins", TWINS)
+        connection.register("noise", NOISE)
         search = pool.submit(connection.execute, ENDLESS_SEARCH, timeout=120)
         assert searching.wait(120)
         connection.cancel()
@@ -190,6 +188,13 @@ def test_a_stranger_gets_no_more_time_by_sending_more_statements():
     quick = "SELECT count(*) FROM range(3000000) WHERE hash(range) = 1;"
     with pytest.raises(seqql.LimitError, match="timeout"):
         seqql.query(quick * 2000, allow_files=False, timeout=0.5)
+
+
+def test_the_rows_of_a_select_count_against_memory_limit():
+    wide = "SELECT repeat('x', 1000) || range AS x FROM range($rows) ORDER BY range DESC"
+    assert seqql.query(wide, params={"rows": 3}, memory_limit="50MB")["x"][0].endswith("x2")
+    with pytest.raises(seqql.LimitError, match="memory_limit"):
+        seqql.query("SELECT repeat('x', 1000) || range FROM range(200000)", memory_limit="50MB")
 
 
 def test_a_stranger_cannot_write_a_file(tmp_path):

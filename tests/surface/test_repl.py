@@ -12,6 +12,7 @@ from prompt_toolkit.document import Document
 
 import seqql
 from seqql.cli.completion import QueryCompleter
+from tests.surface.endless import ENDLESS_SEARCH, NOISE
 
 SHOP = "'shop.csv' (OBJECT customer, TIME ts, EVENT action)"
 TERMINAL = {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
@@ -20,7 +21,8 @@ pytestmark = pytest.mark.usefixtures("examples")
 
 
 def test_a_session_in_a_terminal():
-    Path("twins.csv").write_text("object,event\n" + "".join(f"{o},e{n}\n" for o in (1, 2) for n in range(60)))
+    rows = (f"{number},{event}\n" for number, events in enumerate(NOISE) for event in events)
+    Path("noise.csv").write_text("object,event\n" + "".join(rows))
     repl = pexpect.spawn("seqql", env=os.environ | TERMINAL, encoding="utf-8", timeout=120, dimensions=(40, 100))
 
     def enter(keys, *answers):
@@ -37,7 +39,7 @@ def test_a_session_in_a_terminal():
         enter("MINE PATERNS FROM shop;\r", "error: ", r"\^{7}")
 
         Path("shop.csv").unlink()
-        enter("MINE PATTERNS FROM 'twins.csv' HAVING support >= 2 AND (length = 61 OR support = 3);\r", r"0:00:0\d")
+        enter(ENDLESS_SEARCH.replace("noise", "'noise.csv'") + ";\r", r"\d%.*0:00:\d\d")
         repl.sendintr()
         repl.expect("cancelled")
 
