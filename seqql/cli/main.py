@@ -8,6 +8,9 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+from fractions import Fraction
 from importlib import import_module
 
 from seqql.cli.messages import report
@@ -35,6 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(arguments, argparse.Namespace(format="table", param=[], db=None, threads=None))
     if options.command == "run" and bool(options.files) == (options.text is not None):
         parser.error("run needs either files (- for standard input) or -c TEXT")
+    if options.command == "stream" and (options.file == "-" or (options.file is None) == (options.text is None)):
+        parser.error("stream needs either a query file or -c TEXT, and reads its rows from standard input")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -76,6 +81,13 @@ def _parser() -> argparse.ArgumentParser:
     run = commands.add_parser("run", parents=[session], help="run query files")
     run.add_argument("files", metavar="FILE", nargs="*", help="a query file, or - for standard input")
     run.add_argument("-c", dest="text", metavar="TEXT", help="run this text")
+    stream = commands.add_parser("stream", parents=[session], help="feed standard input to a stream, batch by batch")
+    stream.add_argument("file", metavar="FILE", nargs="?", help="a script with an INSERT INTO name FROM stdin")
+    stream.add_argument("-c", dest="text", metavar="TEXT", help="run this text")
+    stream.add_argument("--rows", metavar="N", type=_positive, help="end a batch at N rows (default: 10000)")
+    stream.add_argument("--objects", metavar="N", type=_positive, help="end a batch before its N+1st object")
+    stream.add_argument("--every", metavar="TIME", type=_period, help="a batch for each period, such as '15 minutes'")
+    stream.add_argument("--wait", metavar="SECONDS", type=_seconds, help="end a batch this long after its first row")
     check = commands.add_parser("check", parents=[parameters], help="list the errors of query files, reading no data")
     check.add_argument("files", metavar="FILE", nargs="+", help="a query file, or - for standard input")
     fmt = commands.add_parser("fmt", help="rewrite query files in the standard layout")
@@ -95,6 +107,21 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
     return int(text)
+
+
+def _period(text: str) -> Fraction | timedelta:
+    amount, _, unit = text.strip().lower().partition(" ")
+    with suppress(ValueError, TypeError, OverflowError):
+        number = Fraction(repr(float(amount)))
+        period = timedelta(**{unit.strip().removesuffix("s") + "s": float(number)}) if unit else number
+        if number > 0 and period:
+            return period
+    raise argparse.ArgumentTypeError(f"expected a number above 0, or a time such as '15 minutes', not {text!r}")
+
+
+def _seconds(text: str) -> float:
+    period = _period(text)
+    return float(min(period.total_seconds() if isinstance(period, timedelta) else period, 10**9))
 
 
 class _Version(argparse.Action):

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 from seqql.cli.messages import say
 from seqql.language.query import Dependencies, Query
-from seqql.language.statements import Statement
+from seqql.language.statements import Insert, Statement
 
 QUIET_SECONDS = 0.5
 
@@ -63,7 +63,7 @@ class CompileNotice:
         self._is_given = False
 
     def during(self, statement: Statement) -> AbstractContextManager[object]:
-        if not isinstance(getattr(statement, "body", statement), Query | Dependencies):
+        if not isinstance(getattr(statement, "body", statement), Query | Dependencies | Insert):
             return nullcontext()  # other statements need no numba, which is slow to import
         from numba.core import event
 

@@ -32,7 +32,7 @@ def main(options: Namespace) -> int:
 
         from seqql.cli.console import Console
 
-        with _ending_soon_after_ctrl_c(), Console(options) as console:
+        with ending_soon_after_ctrl_c(), Console(options) as console:
             for name, script in scripts:
                 console.run(script, Path(name).parent)
     except Error as error:
@@ -42,7 +42,7 @@ def main(options: Namespace) -> int:
 
 
 @contextmanager
-def _ending_soon_after_ctrl_c() -> Iterator[None]:
+def ending_soon_after_ctrl_c() -> Iterator[None]:
     """A thread that is compiling cannot be stopped, so after Ctrl-C the process waits for it only briefly."""
 
     def leave() -> None:

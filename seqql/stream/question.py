@@ -165,7 +165,8 @@ def _require_threshold(query: Query, stream: Stream, objects: int) -> None:
     else:
         count = f", which is {printed(error * objects)} of these {objects:,} objects" if objects else ""
         reason = f"the threshold must be above the ERROR of {stream.name}, {percent}{count}"
-    hint = f"rarer patterns may have been dropped; write, say, HAVING support >= {printed(min(10 * error, Fraction(1)) * 100)}%"
+    example = printed(min(10 * error, (1 + error) / 2) * 100)
+    hint = f"rarer patterns may have been dropped; write, say, HAVING support >= {example}%"
     raise QueryError(reason, query.place, hint)
 
 
