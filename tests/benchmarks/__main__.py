@@ -14,6 +14,7 @@ from tests.benchmarks.bench import Bench
 from tests.benchmarks.costs import loading, session, startup
 from tests.benchmarks.episodes import episodes
 from tests.benchmarks.shapes import shapes
+from tests.benchmarks.streams import streams
 from tests.benchmarks.workloads import against_peers, against_strategies
 
 SUITES = {
@@ -25,6 +26,7 @@ SUITES = {
     "episodes": episodes,
     "attributes": attributes,
     "session": session,
+    "streams": streams,
 }
 
 
