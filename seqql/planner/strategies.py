@@ -4,14 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 
 from seqql.errors import QueryError
 from seqql.language.sources import Name
-from seqql.mining import relaxation
+from seqql.mining import relaxation, uniform
 from seqql.mining.search import EVERY, Found, Goal
 from seqql.mining.spelling import few_spellings
-from seqql.recognizer.problem import GRAPH, MULTISET, SEQUENCE, Problem
+from seqql.recognizer.problem import (
+    BASE,
+    CLOCK,
+    GRAPH,
+    LATER,
+    MINIMAL_WINDOWS,
+    MULTISET,
+    OBJECTS,
+    SEQUENCE,
+    TIME_CLOCK,
+    WHOLE,
+    WINDOWS,
+    Problem,
+)
 from seqql.runtime import Run
 
 
@@ -79,4 +93,73 @@ def _tag(problem: Problem) -> Search:
     return Search("tag", "candidates from the shape, screened on their parts and run through the timed automaton", [])
 
 
-SEARCHES: dict[str, Callable[[Problem], Search]] = {"prefixspan": _prefixspan, "tag": _tag}
+def _require_episodes(problem: Problem) -> None:
+    if problem.layout.form != SEQUENCE and not problem.shape_is_free:
+        raise Refusal("mine the nodes of a shape that has no one order: it grows serial and parallel episodes")
+
+
+def _require_method(problem: Problem, methods: tuple[int, ...], reason: str) -> None:
+    if problem.counting.method not in methods:
+        raise Refusal(f"count by this method: {reason}")
+
+
+def _levelwise(module: str, method: str, problem: Problem, variant: str | None = None) -> Search:
+    _require_sequence(problem)
+    _require_method(problem, (OBJECTS,), "it only tests whether an object contains a candidate")
+    left_out = uniform.left_out(problem, follows_shape=variant == "R")
+    return Search(f"levelwise.{module}", method, left_out, options=(variant,) if variant else ())
+
+
+def _spirit(variant: str, candidates: str) -> Callable[[Problem], Search]:
+    return partial(_levelwise, "spirit", f"level by level, with only the candidates that {candidates}", variant=variant)
+
+
+def _cspade(problem: Problem) -> Search:
+    _require_sequence(problem)
+    _require_method(
+        problem, (OBJECTS, WINDOWS), "it prunes on the parts of a pattern, which may then have less support"
+    )
+    return Search(
+        "vertical.cspade", "temporal joins of id-lists within equivalence classes", _left_out_of_joins(problem)
+    )
+
+
+def _minepi(problem: Problem) -> Search:
+    _require_episodes(problem)
+    _require_method(
+        problem, (OBJECTS, WINDOWS, MINIMAL_WINDOWS), "minimal occurrences do not say which points they use"
+    )
+    left_out = _left_out_of_joins(problem)
+    return Search("vertical.minepi", "temporal joins of minimal occurrences", left_out, options=(not left_out,))
+
+
+def _left_out_of_joins(problem: Problem) -> list[str]:
+    spread = ["limits on the later events of an element with a spread"] if problem.has_spread else []
+    return uniform.left_out(problem) + spread
+
+
+def _winepi(problem: Problem) -> Search:
+    _require_episodes(problem)
+    _require_method(problem, (WINDOWS,), "it counts the positions of a sliding window")
+    if problem.has_spread:
+        raise Refusal("mine elements with a spread: its automata take all the events of an element at one time")
+    own_rules = problem.timing.rules[LATER + 1 :]
+    is_window = (own_rules[:, BASE] == WHOLE) & (own_rules[:, CLOCK] == TIME_CLOCK)
+    others = [] if is_window.all() else ["the timing limits other than the window"]
+    counter = "waiting automata" if problem.layout.form == SEQUENCE else "event counters"
+    method = f"level by level, with {counter} under a sliding window"
+    return Search("levelwise.winepi", method, uniform.left_out(problem) + others)
+
+
+SEARCHES: dict[str, Callable[[Problem], Search]] = {
+    "prefixspan": _prefixspan,
+    "cspade": _cspade,
+    "gsp": partial(_levelwise, "gsp", "level by level, with a candidate tree and the forward and backward test"),
+    "spirit_n": _spirit("N", "have only the shape's events"),
+    "spirit_l": _spirit("L", "spell a path from some state of the shape"),
+    "spirit_v": _spirit("V", "spell a path from some state of the shape to its end"),
+    "spirit_r": _spirit("R", "spell the shape from its start"),
+    "winepi": _winepi,
+    "minepi": _minepi,
+    "tag": _tag,
+}

@@ -1,0 +1,19 @@
+"""GSP, after Srikant and Agrawal. It does not look at the shape's events or at their order."""
+
+from __future__ import annotations
+
+from seqql.mining.levelwise.containment import ObjectCounter
+from seqql.mining.levelwise.joins import by_overlap
+from seqql.mining.levelwise.levels import Levelwise
+from seqql.mining.levelwise.pruning import Sieve
+from seqql.mining.search import Found, Goal
+from seqql.mining.uniform import countable, limits_of, narrowed, with_splits
+from seqql.recognizer.problem import Problem
+from seqql.runtime import Run
+
+
+def search(problem: Problem, goal: Goal, run: Run) -> Found:
+    limits, members = limits_of(problem, run), countable(problem, only_shape_events=False)
+    sieve, count = Sieve(only_contiguous=limits.has_max_gap), ObjectCounter(members, limits, run)
+    levelwise = Levelwise(members, narrowed(problem, goal), run, sieve, by_overlap, lambda rows, _: count(rows))
+    return with_splits(problem, levelwise.search())
