@@ -59,7 +59,7 @@ def of_two_or_more(result):
 
 
 def aggregates(bench):
-    source, support = bench.data / "SIGN.spmf", 150
+    source, support = bench.data / "SIGN.spmf", 200
     random = Random(0)
     sequences = [[(item, random.randint(1, 100)) for (item,) in sequence] for sequence in sequences_in(source)]
     log, prices = bench.scratch / "priced.csv", bench.scratch / "prices.txt"

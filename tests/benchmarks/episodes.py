@@ -15,7 +15,7 @@ EXACT_MINEPI = ("-XX:AutoBoxCacheMax=1000000",)
 SHARES = {
     "WINDOWS": "0.2%",
     "MINIMAL WINDOWS": "0.02%",
-    "OVERLAPPING OCCURRENCES": "0.1%",
+    "OVERLAPPING OCCURRENCES": "1%",
     "DISTINCT OCCURRENCES": "0.1%",
 }
 
@@ -73,7 +73,7 @@ def figures(bench):
     yield rules_against_patterns("on LEVIATHAN", literal(bench.data / "LEVIATHAN.spmf"), "HAVING support >= 100")
     for method in ("WINDOWS", "MINIMAL WINDOWS"):
         clauses = f"WHERE span <= 20 COUNT BY {method} HAVING support >= {SHARES[method]}"
-        yield rules_against_patterns(f"by `{method}`", alarms(bench, 10**6), clauses)
+        yield rules_against_patterns(f"by `{method}`", alarms(bench, 10**5), clauses)
 
 
 def episodes(bench):

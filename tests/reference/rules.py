@@ -7,7 +7,7 @@ from tests.reference.counting import basis, by_object, counted, ratio, support, 
 from tests.reference.occurrences import occurrences
 from tests.reference.patterns import Pattern
 from tests.reference.shapes import ANY_PATTERN
-from tests.reference.timing import extent_holds
+from tests.reference.timing import bounds_on, extent_holds
 
 
 class Rules:
@@ -58,11 +58,13 @@ class Rules:
         }
 
     def episode_rows(self, found, sequences):
-        episode, bound = found[0].pattern, window_bound(self.query)
+        episode, ms = found[0].pattern, window_bound(self.query)
+        # Without an ms, the window reaches as far as the span limits in other units allow.
+        bounds = [ms] if ms else [bound for bound in bounds_on("span", self.query.limits) if bound.is_upper]
 
         def lies_in_window(start, occurrence):
             first, last = occurrence.interval
-            return start <= first and (bound is None or bound.holds(start, last, self.query.log))
+            return start <= first and all(bound.holds(start, last, self.query.log) for bound in bounds)
 
         for antecedent in episode.proper_parts():
             confidence = self.confidence(found, self.alone(ANY_PATTERN, antecedent), sequences, lies_in_window)
