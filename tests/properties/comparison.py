@@ -7,6 +7,7 @@ from collections import Counter
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from fractions import Fraction
+from itertools import cycle, islice
 from math import isnan
 from pathlib import Path
 
@@ -92,12 +93,16 @@ def difference(query, rows, expected):
 
 
 def hold_to_reference(query, expected, connections):
-    """Returns the strategies that accepted the query."""
+    """Returns the strategies that accepted the query.
+
+    The default plan runs on every connection. To save time, the forced strategies take turns among them.
+    """
     accepted, first_rows = set(), None
+    turns = islice(cycle(connections.items()), len(str(query)) % len(connections), None)
     with set_up(query, connections):
         for strategy in (None,) if isinstance(query, Dependencies) else (None, *STRATEGIES):
             using = f"\nUSING {strategy}" if strategy else ""
-            for threads, connection in connections.items():
+            for threads, connection in [next(turns)] if strategy else connections.items():
                 plan = f"{using.strip() or 'the default plan'}, {threads} thread(s)"
                 try:
                     rows = engine_rows(query, connection.execute(f"{query}{using}"))

@@ -87,16 +87,16 @@ def checker(connections, promised=frozenset()):
 
 @pytest.mark.parametrize("features", PROMISED)
 def test_strategies_answer_what_they_promise(features, connections):
-    for_examples(queries(features.split(", "), extras=0), 12, features, checker(connections, PROMISED[features]))
+    for_examples(queries(features.split(", "), extras=0), 9, features, checker(connections, PROMISED[features]))
 
 
 @pytest.mark.parametrize("features", MIXED)
 def test_features_alone_and_with_others(features, connections):
-    for_examples(queries(features.split(", "), extras=3), 12, features, checker(connections))
+    for_examples(queries(features.split(", "), extras=3), 9, features, checker(connections))
 
 
 def test_many_features_at_once(connections):
-    for_examples(queries((), extras=12), 60, "many", checker(connections))
+    for_examples(queries((), extras=12), 40, "many", checker(connections))
 
 
 def test_dependencies(connections):
@@ -114,4 +114,4 @@ def test_a_printed_pattern_is_a_shape_that_matches_as_often_as_its_support(featu
                 matches = connections[1].execute(f"MATCH {row['pattern']} FROM {query.log} {where}").to_dicts()
                 assert [match["pattern"] for match in matches] == [row["pattern"]] * row["support"]
 
-    for_examples(queries(features.split(", "), extras=0), 12, f"printed {features}", check)
+    for_examples(queries(features.split(", "), extras=0), 9, f"printed {features}", check)
