@@ -29,7 +29,9 @@ class Console:
         self.format: str = options.format
         self.max_rows = max_rows
         self._progress = Progress()
-        self.connection = Connection(options.db, threads=options.threads, on_progress=self._progress.update)
+        self.connection = Connection(
+            options.db, threads=options.threads, cluster=options.cluster, on_progress=self._progress.update
+        )
         self._compile_notice = CompileNotice()
         self._has_printed = False
 

@@ -100,7 +100,7 @@ TOPICS = {
     ),
     "explain": ("See the plan. ANALYZE runs it and adds the figures.", "EXPLAIN MINE PATTERNS FROM shop LIMIT 5;"),
     "set": (
-        "Change threads, max_patterns, memory_limit, timeout or escape_formulas.",
+        "Change threads, max_patterns, memory_limit, timeout, escape_formulas or cluster_scheme.",
         "SET memory_limit = '2GB';",
     ),
     "drop": ("Forget sequences, a table, a taxonomy or a granularity.", "DROP SEQUENCES shop;"),

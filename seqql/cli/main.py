@@ -35,7 +35,9 @@ def program() -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
-    options = parser.parse_args(arguments, argparse.Namespace(format="table", param=[], db=None, threads=None))
+    options = parser.parse_args(
+        arguments, argparse.Namespace(format="table", param=[], db=None, threads=None, cluster=None)
+    )
     if options.command == "run" and bool(options.files) == (options.text is not None):
         parser.error("run needs either files (- for standard input) or -c TEXT")
     if options.command == "stream" and (options.file == "-" or (options.file is None) == (options.text is None)):
@@ -68,6 +70,9 @@ def _parser() -> argparse.ArgumentParser:
     session.add_argument("--format", choices=FORMATS, help="how to write results (default: table)")
     session.add_argument("--db", metavar="FILE", help="keep what CREATE makes in this file")
     session.add_argument("--threads", metavar="N", type=_positive, help="how many threads to use (default: every core)")
+    session.add_argument(
+        "--cluster", metavar="ADDRESS", help="mine on this Dask scheduler's workers; local starts some"
+    )
 
     parser = argparse.ArgumentParser(
         prog="seqql",

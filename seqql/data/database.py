@@ -14,6 +14,7 @@ from seqql.data.clocks import Clock, Granularity
 from seqql.data.describe import describe_log, text_result
 from seqql.data.engine import Engine
 from seqql.data.log import Log
+from seqql.data.readers.files import Input
 from seqql.data.readers.frames import ArrowStream
 from seqql.data.sources import Sources
 from seqql.data.steps import Steps, steps_of
@@ -75,6 +76,13 @@ class Database:
             raise QueryError(f"{file.path} is this database's own file", file.place)
         return path
 
+    def inputs(self, file: File, encoding: str | None) -> tuple[Input, ...]:
+        return self._sources.inputs(file, encoding)
+
+    def definitions(self) -> list[Entry]:
+        """What another database needs in order to read a query as this one does."""
+        return [entry for entry in self._catalog if entry.kind in ("taxonomy", "granularity")]
+
     def interrupt(self) -> None:
         """Stop DuckDB's work. Any thread may call this."""
         self._engine.interrupt()
@@ -88,6 +96,14 @@ class Database:
         """`used` holds the column names and the pieces of SQL that the statement uses beside the roles."""
         self._begin(run)
         return self._sources.log(source, used)
+
+    def load_once(self, source: Source, run: Run, used: Collection[str]) -> Log:
+        """As `load`, but a file's rows are held only as long as the log is."""
+        try:
+            return self.load(source, run, used)
+        finally:
+            if isinstance(source.table, File):
+                self._sources.forget(source.table)
 
     def load_steps(self, source: Source, over: tuple[Name, ...], run: Run) -> Steps:
         self._begin(run)

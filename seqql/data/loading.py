@@ -11,7 +11,7 @@ from seqql.data.assembly import assemble
 from seqql.data.coding import Coded, encode
 from seqql.data.column_types import typed_cell
 from seqql.data.embedded import TableFinder
-from seqql.data.log import Log
+from seqql.data.log import Log, Lost
 from seqql.data.ordering import offsets, positions_in_runs, stable_order, starts_run
 from seqql.data.rows import Rows
 from seqql.data.sql import identifier, literal, trimmed
@@ -41,7 +41,8 @@ def load_log(table: Table, roles: Roles, find_table: TableFinder) -> Log:
     objects = _objects(table, roles.object or (), row_count)
     times = _times(table, roles)
     events = _events(table, roles, row_count)
-    kept, warnings = _complete_rows(table, objects, times, events)
+    kept, lost = _complete_rows(objects, times, events)
+    warnings = (*table.warnings, *(lost.warnings(table.title) if row_count else [f"{table.title} has no rows"]))
 
     entry_row, coded = events.row, events.coded
     if entry_row is not None or not kept.all():
@@ -67,20 +68,23 @@ def load_log(table: Table, roles: Roles, find_table: TableFinder) -> Log:
     def find_rows() -> Rows:
         return Rows(table, roles, sequences, row, np.cumsum(starts_point, dtype=np.int32) - 1, find_table)
 
-    return Log(sequences, coded.names(), objects.names, find_rows, timeline, ties is not None, warnings)
+    return Log(sequences, coded.names(), objects.names, find_rows, timeline, ties is not None, warnings, lost)
 
 
-def _objects(table: Table, names: tuple[Name, ...], row_count: int) -> Coded:
-    if not names:
-        return _constant(row_count)
+def object_key(table: Table, names: tuple[Name, ...]) -> str:
+    """SQL for the text that tells objects apart."""
     columns = [table.column(name) for name in names]
     for name, column in zip(names, columns, strict=True):
         if table.is_list(column):
             raise QueryError(f"{column} is a list column, and a row belongs to one object", name.place)
     # The parts are joined by a control character, so that (a:b, c) and (a, b:c) stay two objects.
-    joined = " || chr(31) || ".join(map(table.text, columns))
-    spelling = "replace(name, chr(31), ':')" if len(columns) > 1 else "name"
-    return encode(table, joined, spelling)
+    return " || chr(31) || ".join(map(table.text, columns))
+
+
+def _objects(table: Table, names: tuple[Name, ...], row_count: int) -> Coded:
+    if not names:
+        return _constant(row_count)
+    return encode(table, object_key(table, names), "replace(name, chr(31), ':')" if len(names) > 1 else "name")
 
 
 def _times(table: Table, roles: Roles) -> Times | None:
@@ -139,24 +143,15 @@ def _ties(table: Table, roles: Roles, row_count: int) -> NDArray[Any] | None:
     return ranks
 
 
-def _complete_rows(
-    table: Table, objects: Coded, times: Times | None, events: Events
-) -> tuple[NDArray[np.bool_], tuple[str, ...]]:
-    """Which rows have an object, a time and an event, and the warning that counts the others."""
+def _complete_rows(objects: Coded, times: Times | None, events: Events) -> tuple[NDArray[np.bool_], Lost]:
+    """Which rows have an object, a time and an event, and what the others lack."""
     has_event = events.coded.codes >= 0
     if events.row is not None:
         has_event = np.bincount(events.row[has_event], minlength=len(objects.codes)) > 0
     present = {"object": objects.codes >= 0} | ({"time": times.present} if times else {}) | {"event": has_event}
     kept = np.logical_and.reduce(list(present.values()))
-    if not len(kept):
-        return kept, (*table.warnings, f"{table.title} has no rows")
-    if kept.all():
-        return kept, table.warnings
-    lost = len(kept) - np.count_nonzero(kept)
-    causes = " or ".join(role for role, filled in present.items() if not filled.all())
-    subject = f"{lost:,} rows of {table.title} have" if lost > 1 else f"1 row of {table.title} has"
-    verb = "belong" if lost > 1 else "belongs"
-    return kept, (*table.warnings, f"{subject} an empty {causes} and {verb} to no sequence")
+    lacking = frozenset(role for role, filled in present.items() if not filled.all())
+    return kept, Lost(len(kept) - int(np.count_nonzero(kept)), lacking)
 
 
 def _row_numbers(objects: NDArray[np.int32], kept: NDArray[np.bool_]) -> NDArray[np.int64]:

@@ -7,13 +7,27 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from seqql.data.rows import Rows
 from seqql.data.sequences import Sequences
 from seqql.data.timeline import Timeline
+from seqql.data.zones import Ticks
 from seqql.language.names import event_order, quoted_event
 from seqql.results.columns import Texts
+
+
+class Lost(NamedTuple):
+    """The rows that belong to no sequence, and the roles that some of them leave empty."""
+
+    rows: int = 0
+    roles: frozenset[str] = frozenset()
+
+    def warnings(self, title: str) -> tuple[str, ...]:
+        causes = " or ".join(role for role in ("object", "time", "event") if role in self.roles)
+        subject = f"{self.rows:,} rows of {title} have" if self.rows > 1 else f"1 row of {title} has"
+        verb = "belong" if self.rows > 1 else "belongs"
+        return (f"{subject} an empty {causes} and {verb} to no sequence",) if self.rows else ()
 
 
 @dataclass(eq=False)
@@ -27,6 +41,8 @@ class Log:
     timeline: Timeline = field(default_factory=Timeline)
     tie_broken: bool = False
     warnings: tuple[str, ...] = ()
+    lost: Lost = field(default_factory=Lost)
+    ends: Ticks | None = None  # if this is only a part of the data, the first and last times of the whole
     derived: dict[Any, Any] = field(default_factory=dict, init=False)  # a cache for anyone
 
     @cached_property

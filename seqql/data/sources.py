@@ -20,7 +20,7 @@ from seqql.data.engine import Engine
 from seqql.data.granularities import find_granularity
 from seqql.data.loading import load_log
 from seqql.data.log import Log
-from seqql.data.readers.files import find_inputs, format_of
+from seqql.data.readers.files import Input, find_inputs, format_of
 from seqql.data.readers.formats import read_files
 from seqql.data.readers.frames import is_frame, read_frame
 from seqql.data.readers.nested import Nested, read_lists
@@ -70,7 +70,7 @@ class Sources:
         self._engine = engine
         self._catalog = catalog
         self._stored: WeakKeyDictionary[Entry, Origin] = WeakKeyDictionary()
-        self._files: dict[Hashable, tuple[Hashable, Origin]] = {}  # the most recently used last
+        self._files: dict[tuple[Hashable, ...], tuple[Hashable, Origin]] = {}  # the most recently used last
 
     def register(self, name: str, data: Any) -> None:
         if not is_frame(data) and not isinstance(data, list | tuple | np.ndarray):
@@ -85,6 +85,10 @@ class Sources:
         if not self._engine.allow_files:
             raise QueryError(f"{file.path} cannot be reached: this connection has allow_files=False", file.place)
         return (self.folder or Path.cwd()) / os.path.expanduser(file.path)
+
+    def inputs(self, file: File, encoding: str | None) -> tuple[Input, ...]:
+        self.path_of(file)
+        return find_inputs(file, self.folder or Path.cwd(), encoding)
 
     def table(self, source: Source, wanted: Sequence[Name] = ()) -> Table:
         """`wanted` holds the columns by which a file's header is found."""
@@ -101,10 +105,10 @@ class Sources:
 
     def log(self, source: Source, used: Collection[str], over: Sequence[Name] = ()) -> Log:
         """With `over`, the source needs those columns and has no events."""
-        return self._warned(self._log_of(*self._with_roles(source, used, over)))
+        return self._warned(self._log_of(*self.with_roles(source, used, over)))
 
     def store_sequences(self, name: str, source: Source) -> None:
-        origin, roles = self._with_roles(source, (), ())
+        origin, roles = self.with_roles(source, (), ())
         self._warned(self._log_of(origin, roles))
         table = origin.table
         facts = {"roles": roles_to_json(roles), "untyped": table.untyped, "decimal_comma": table.decimal_comma}
@@ -122,6 +126,9 @@ class Sources:
         if key not in log.derived:
             log.derived[key] = clock_of(granularity, name, duration, log.timeline, log.sequences.step_time)
         return log.derived[key]
+
+    def forget(self, file: File) -> None:
+        self._files = {key: known for key, known in self._files.items() if key[:2] != (self.folder, file.path)}
 
     def origins(self) -> list[Origin]:
         """All that is loaded."""
@@ -142,8 +149,7 @@ class Sources:
         return Origin(self._engine, Table(self._engine, relation, "the SELECT"))
 
     def _file(self, file: File, roles: Roles, wanted: Sequence[Name]) -> Origin:
-        self.path_of(file)
-        inputs = find_inputs(file, self.folder or Path.cwd(), roles.encoding)
+        inputs = self.inputs(file, roles.encoding)
         file_format = format_of(inputs, roles, file.place)
         header = frozenset(name.text.casefold() for name in wanted)
         key = self.folder, file.path, file_format, roles.delimiter, roles.skip, roles.split, roles.encoding, header
@@ -183,7 +189,7 @@ class Sources:
             self._stored[entry] = Origin(self._engine, table)
         return self._stored[entry]
 
-    def _with_roles(self, source: Source, used: Collection[str], over: Sequence[Name]) -> tuple[Origin, Roles]:
+    def with_roles(self, source: Source, used: Collection[str], over: Sequence[Name]) -> tuple[Origin, Roles]:
         # Once the rows are read, these roles have done their work.
         roles = replace(source.roles, format=None, encoding=None, delimiter=None, skip=None)
         events = () if over or roles.event else (Name("event", source.table.place),)

@@ -95,6 +95,10 @@ class Job:
         """The occurrences, and the log whose steps they name."""
         return Recognizer(compiled.problem, self.run).occurrences(patterns, row_limit), self.log
 
+    def placement(self, plan: Plan, compiled: Compiled) -> list[str]:
+        """For `EXPLAIN`: where each stage runs, if there is more than this machine."""
+        return []
+
     @contextmanager
     def stage(self, name: str) -> Iterator[Stage]:
         stage, began = Stage(name), time.perf_counter()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from seqql.data.database import Database
+from seqql.dependencies.statement import mine_dependencies
 from seqql.errors import LimitError
 from seqql.execution.job import Job, NewJob
 from seqql.execution.matches import match
@@ -17,9 +18,10 @@ from seqql.runtime import Run
 KINDS = {Target.PATTERNS: "patterns", Target.RULES: "rules", Target.EPISODE_RULES: "rules", Target.MATCHES: "matches"}
 
 
-def execute(query: Query | Dependencies, database: Database, run: Run, new_job: NewJob = Job) -> Result:
-    assert isinstance(query, Query)
-    return rows_of(new_job(query, database, run)).result(result_columns(query), KINDS[query.target])
+def execute(query: Query | Dependencies, database: Database, run: Run, new_job: NewJob | None = None) -> Result:
+    if isinstance(query, Dependencies):
+        return mine_dependencies(query, database, run)
+    return rows_of((new_job or Job)(query, database, run)).result(result_columns(query), KINDS[query.target])
 
 
 def rows_of(job: Job) -> Table:

@@ -50,9 +50,12 @@ class Compiled:
     def bases(self, patterns: Patterns, objects: Flags) -> Ints:
         """The basis of each pattern's frequency among these objects."""
         if self.root_points is None:
-            basis = object_bases(self.query.method, self.windows, self.vocabulary.log)[objects].sum()
+            basis = self.object_bases()[objects].sum()
             return np.broadcast_to(basis, len(patterns))
         return self.root_bases(objects)[patterns.events[patterns.offsets[:-1] + self.problem.counting.root]]
+
+    def object_bases(self) -> Ints:
+        return object_bases(self.query.method, self.windows, self.vocabulary.log)
 
     def root_bases(self, objects: Flags) -> Ints:
         problem = self.problem

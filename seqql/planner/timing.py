@@ -132,6 +132,13 @@ class RuleBook:
         readings = steps if clock == STEP_CLOCK else list(self._clocks.values())[clock][::direction] * direction
         is_clear |= readings[np.minimum(following, object_last)] - readings > whole_bound("<=", amount)
         data_ends = object_last if clock == STEP_CLOCK else readings.max()
+        if self._log.ends is not None and clock != STEP_CLOCK:
+            ends = (
+                self._log.ends
+                if clock == TIME_CLOCK
+                else self._database.clock(absence.within, self._log).at(self._log.ends)
+            )
+            data_ends = (ends * direction).max()
         is_known = data_ends - readings >= whole_bound(">=", amount)
         return (is_clear & is_known)[::direction] & (True if fails is None else ~fails)
 

@@ -9,16 +9,22 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from seqql.data.database import Database
 from seqql.errors import Error, LimitError
+from seqql.language.query import Query
 from seqql.language.script import statements
 from seqql.language.statements import Copy, Set, Statement
 from seqql.results.result import Result
 from seqql.runtime import Run
 from seqql.session.dispatch import answer
 from seqql.session.options import changed_options, read_option, starting_options
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from seqql.execution.job import Job
 
 
 class Connection:
@@ -27,6 +33,7 @@ class Connection:
     With a `path`, what `CREATE` makes is kept in that file. With `allow_files=False` no statement can reach a file or
     the network, and `SET` cannot raise the limits given here. `memory_limit` is in bytes or like "2GB", and `timeout`
     is in seconds. `on_progress` is called during long work with a stage's name and the share of it that is done.
+    `cluster` is a Dask scheduler's address, a Dask client, or "local" to start `threads` worker processes here.
     """
 
     def __init__(
@@ -34,6 +41,7 @@ class Connection:
         path: str | os.PathLike[str] | None = None,
         *,
         threads: int | None = None,
+        cluster: str | Client | None = None,
         allow_files: bool = True,
         timeout: float | None = None,
         memory_limit: int | str | None = None,
@@ -52,6 +60,15 @@ class Connection:
         self._turn = threading.RLock()
         self._call = Run(limits)
         self._closed = False
+        self._workers = None
+        if cluster is not None:
+            from seqql.cluster.workers import Workers
+
+            try:
+                self._workers = Workers(cluster, limits.threads)
+            except BaseException:
+                self._database.close()
+                raise
 
     def execute(self, text: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None) -> Result:
         """Run a script and return its last statement's result. `timeout` is in seconds, for the whole call."""
@@ -87,6 +104,8 @@ class Connection:
         with self._turn:
             self._closed = True
             self._database.close()
+            if self._workers:
+                self._workers.close()
 
     def __enter__(self) -> Self:
         return self
@@ -107,6 +126,7 @@ class Connection:
                 raise LimitError("the query ran out of memory", hint="raise the support, or bound length") from None
 
     def _outcome(self, statement: Statement, database: Database, run: Run) -> Result:
+        new_job = self._cluster_job if self._workers else None
         match statement:
             case Set():
                 self.options = changed_options(self.options, statement, self._start, self._allow_files)
@@ -115,10 +135,16 @@ class Connection:
 
                 path = database.output_path(file)
                 chosen = file_format(file, stated_format)
-                copy_to(answer(body, database, run), path, chosen, run, self.options.escape_formulas)
+                copy_to(answer(body, database, run, new_job), path, chosen, run, self.options.escape_formulas)
             case _:
-                return answer(statement, database, run)
+                return answer(statement, database, run, new_job)
         return Result({}, 0)
+
+    def _cluster_job(self, query: Query, database: Database, run: Run) -> Job:
+        from seqql.cluster.job import ClusterJob
+
+        assert self._workers
+        return ClusterJob(query, database, run, self._workers, self.options.cluster_scheme)
 
 
 connect = Connection

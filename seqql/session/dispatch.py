@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from seqql.data.database import Database
 from seqql.data.sql import identifier
 from seqql.errors import QueryError
@@ -23,8 +25,11 @@ from seqql.language.statements import (
 from seqql.results.result import Result
 from seqql.runtime import Run
 
+if TYPE_CHECKING:
+    from seqql.execution.job import NewJob
 
-def answer(statement: Statement | Name, database: Database, run: Run) -> Result:
+
+def answer(statement: Statement | Name, database: Database, run: Run, new_job: NewJob | None = None) -> Result:
     """The statement's rows. One that only changes the catalog gives a result with no columns."""
     match statement:
         case Query(source) | Explain(Query(source)) | Describe(source) if database.is_stream(source):
@@ -34,11 +39,11 @@ def answer(statement: Statement | Name, database: Database, run: Run) -> Result:
         case Query() | Dependencies():
             from seqql.execution.statement import execute
 
-            return execute(statement, database, run)
+            return execute(statement, database, run, new_job)
         case Explain():
             from seqql.execution.statement import explain
 
-            return explain(statement, database, run)
+            return explain(statement, database, run, new_job)
         case Select():
             return database.select(statement, run)
         case Name(text, place):
@@ -49,7 +54,8 @@ def answer(statement: Statement | Name, database: Database, run: Run) -> Result:
             return database.show_tables()
         case CreateTable(name, body, replace):
             database.require_free("table", name, replace)
-            database.create_table(name, body if isinstance(body, Select) else answer(body, database, run), replace, run)
+            rows = body if isinstance(body, Select) else answer(body, database, run, new_job)
+            database.create_table(name, rows, replace, run)
         case CreateSequences():
             database.create_sequences(statement, run)
         case CreateTaxonomy():

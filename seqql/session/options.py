@@ -23,6 +23,7 @@ BYTES = {"": 1, "b": 1} | {
 TIME_UNITS = {"millisecond": Fraction(1, 1000), "second": Fraction(1), "minute": Fraction(60), "hour": Fraction(3600)}
 SECONDS = {unit + plural: size for unit, size in TIME_UNITS.items() for plural in ("", "s")}
 SECONDS |= {"": SECONDS["second"], "s": SECONDS["second"], "ms": SECONDS["millisecond"]}
+SCHEMES = {"AUTO": None, **{name: name for name in ("EVE-S", "EVE-R", "EVE-C", "EVECAN")}}
 LIMITS = [limit.name for limit in fields(Settings)]
 
 
@@ -30,6 +31,7 @@ LIMITS = [limit.name for limit in fields(Settings)]
 class Options:
     limits: Settings
     escape_formulas: bool = True
+    cluster_scheme: str | None = None
 
 
 def starting_options(**limits: Any) -> Options:
@@ -86,5 +88,6 @@ _READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "memory_limit": (lambda value: math.ceil(_amount(value, BYTES)), "a size such as '2GB'"),
     "timeout": (_seconds, "a number of seconds above 0, a time such as '5 minutes', or none"),
     "escape_formulas": (lambda value: {"true": True, "false": False}[str(value).lower()], "true or false"),
+    "cluster_scheme": (lambda value: SCHEMES[str(value).upper()], "'EVE-S', 'EVE-R', 'EVE-C', 'EVECAN' or auto"),
 }
 OPTION_NAMES = tuple(_READERS)

@@ -54,6 +54,12 @@ def read_delimited(engine: Engine, file: Input, roles: Roles, wanted: Sequence[s
     return Table(engine, relation, file.title, True, decimal_comma, locate, warnings=warnings)
 
 
+def header_lines(file: Input, roles: Roles, wanted: Sequence[str], tabs_first: bool) -> int:
+    """How many lines come before the first row."""
+    text = _terminated(file.read_text())
+    return text.count("\n", 0, _find_layout(file, text, roles, wanted, tabs_first).body_start)
+
+
 class _Opening:
     """The first rows of a file, as one delimiter cuts them."""
 

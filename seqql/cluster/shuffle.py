@@ -1,0 +1,165 @@
+"""Workers read blocks of the files, and deal the rows out by object into parts, each of which loads as any table."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from seqql.cluster.stretches import stretch_of
+from seqql.cluster.workers import TaskRun
+from seqql.data.catalog import Entry
+from seqql.data.database import Database
+from seqql.data.engine import Engine
+from seqql.data.loading import object_key
+from seqql.data.readers.files import Input, scratch_file
+from seqql.data.readers.formats import read_files
+from seqql.data.roles import mentions, role_columns
+from seqql.data.sources import Origin, Sources
+from seqql.data.sql import identifier, literal
+from seqql.data.tables import Table
+from seqql.errors import DataError
+from seqql.language.sources import Name, Roles, Source
+from seqql.runtime import Run
+
+OBJECT = "seqql_object"
+BYTES_PER_ROW = 25  # of text; a guess, which decides only how the work is split
+COMPRESSION = 5
+
+
+class Block(NamedTuple):
+    """One of a file's `shares`, which are about equal."""
+
+    file: Input
+    file_format: str
+    position: int
+    shares: int
+
+
+class Heading(NamedTuple):
+    """What reading a block has decided. All the blocks must agree on it."""
+
+    roles: Roles
+    types: tuple[tuple[str, str], ...]
+    untyped: bool
+    decimal_comma: bool
+
+
+@dataclass(frozen=True)
+class Hand:
+    """One block's rows for one part, as Parquet files."""
+
+    heading: Heading
+    rows: tuple[bytes, ...]
+
+    def __sizeof__(self) -> int:
+        return sum(map(len, self.rows))
+
+
+@dataclass(frozen=True)
+class Dealt:
+    heading: Heading
+    hands: list[Hand]
+    warnings: tuple[str, ...]
+
+    def __sizeof__(self) -> int:
+        return sum(map(sys.getsizeof, self.hands))
+
+
+class Workbench(Database):
+    """A worker's database, in which any source is the table that `read` gives."""
+
+    def __init__(self, run: Run, read: Callable[[Engine, Sequence[Name]], Table], definitions: Sequence[Entry]) -> None:
+        super().__init__()
+        self._begin(run)
+        engine = self._engine
+
+        class OneSource(Sources):
+            def origin(self, source: Source, wanted: Sequence[Name]) -> Origin:
+                return Origin(engine, read(engine, wanted))
+
+        self._sources = OneSource(engine, self._catalog)
+        for entry in definitions:
+            self._catalog.put(entry)
+
+    def table_and_roles(self, source: Source, used: Collection[str]) -> tuple[Table, Roles]:
+        origin, roles = self._sources.with_roles(source, used, ())
+        return origin.table, roles
+
+
+def unseen(files: Sequence[Input]) -> Path | None:
+    """The first file that this machine lacks, or has with another size."""
+    return next((file.path for file in files if not file.path.is_file() or file.path.stat().st_size != file.size), None)
+
+
+def estimate_rows(run: Run, file: Input, file_format: str) -> int:
+    if file_format != "parquet" or file.is_compressed:
+        return file.size * (COMPRESSION if file.is_compressed else 1) // BYTES_PER_ROW
+    with closing(Engine(None, True, run)) as engine:
+        return _row_count(read_files(engine, [file], file.title, file_format, Roles(), ()))
+
+
+def deal(run: TaskRun, block: Block, source: Source, used: Collection[str], parts: int) -> Dealt:
+    def read(engine: Engine, wanted: Sequence[Name]) -> Table:
+        file = block.file
+        if block.file_format != "parquet" and block.shares > 1:
+            names = [name.text for name in wanted]
+            file = stretch_of(file, source.roles, names, block.file_format == "tsv", block.position, block.shares)
+        return read_files(engine, [file], file.title, block.file_format, source.roles, wanted)
+
+    with closing(Workbench(run, read, ())) as database, tempfile.TemporaryDirectory(prefix="seqql-") as folder:
+        table, roles = database.table_and_roles(source, used)
+        if not roles.object:
+            raise DataError("it is one long sequence, which has no objects to deal out")
+        roles_played = {table.column(name) for name in role_columns(replace(roles, object=None))}
+        columns = [each for each in table.types if each in roles_played or any(mentions(text, each) for text in used)]
+        rows = f"SELECT {', '.join(map(identifier, columns))}, {object_key(table, roles.object)} AS {OBJECT}"
+        rows += f", {table.position} AS seqql_position FROM {table.relation}"
+        total = _row_count(table)
+        is_whole = block.file_format != "parquet"
+        begin, end = (0, total) if is_whole else (total * (block.position + edge) // block.shares for edge in (0, 1))
+        kept = "*" if _needs_order(roles) else "* EXCLUDE seqql_position"
+        table.engine.execute(f"""
+            COPY (
+                SELECT {kept}, hash({OBJECT}) % {parts} AS seqql_part FROM ({rows})
+                WHERE seqql_position >= {begin} AND seqql_position < {end} ORDER BY seqql_part
+            ) TO {literal(folder)} (FORMAT parquet, PARTITION_BY seqql_part)
+        """)
+        files = [list(Path(folder, f"seqql_part={part}").glob("*")) for part in range(parts)]
+        types = tuple((column, table.types[column]) for column in sorted(columns))
+        heading = Heading(roles, types, table.untyped, table.decimal_comma)
+        return Dealt(heading, [Hand(heading, tuple(map(Path.read_bytes, each))) for each in files], table.warnings)
+
+
+def hand_of(run: Run, dealt: Dealt, part: int) -> Hand:
+    return dealt.hands[part]
+
+
+def report_of(run: Run, dealt: Dealt) -> tuple[Heading, tuple[str, ...]]:
+    return dealt.heading, dealt.warnings
+
+
+def part_table(engine: Engine, hands: Sequence[Hand], title: str) -> Table:
+    """The rows of one part, in the order of the files if that matters. There must be some."""
+    heading = hands[0].heading
+    with ExitStack() as files:
+        paths = [files.enter_context(scratch_file(rows)) for hand in hands for rows in hand.rows]
+        rows = f"FROM read_parquet([{', '.join(paths)}], hive_partitioning = false)"
+        if _needs_order(heading.roles):
+            blocks = [block for block, hand in enumerate(hands) for _ in hand.rows]
+            rows = f"SELECT * EXCLUDE seqql_position {rows} ORDER BY {blocks}[file_index::INTEGER + 1], seqql_position"
+        relation = engine.working_table(rows)
+    return Table(engine, relation, title, heading.untyped, heading.decimal_comma, lambda row: title)
+
+
+def _needs_order(roles: Roles) -> bool:
+    return roles.time is None or roles.then_row
+
+
+def _row_count(table: Table) -> int:
+    [(count,)] = table.engine.rows(f"SELECT count(*) FROM {table.relation}")
+    return count

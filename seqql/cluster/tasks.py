@@ -1,0 +1,117 @@
+"""What a worker does with a piece: search it, and count or list the occurrences that it owns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from seqql.cluster.pieces import IN_SCAN_ORDER, Piece
+from seqql.data.assembly import owners
+from seqql.kernel import Ints
+from seqql.language.sources import Name
+from seqql.mining.search import Crowded, Found, Goal
+from seqql.planner.strategies import plan_of
+from seqql.recognizer.counting import NO_LIMIT
+from seqql.recognizer.postings import postings_of
+from seqql.recognizer.problem import DISTINCT, MEMBER, OBJECTS, Counting, Problem
+from seqql.recognizer.recognize import Occurrences, Recognizer
+from seqql.results.patterns.store import Patterns, offsets_of, ranges
+from seqql.runtime import Run
+
+
+class Searched(NamedTuple):
+    """A search that passed its capacity is not complete, and gives what it found first, if it can."""
+
+    found: Found | None
+    is_complete: bool = True
+
+
+class Scanned(NamedTuple):
+    """`taken` is the state that the next piece goes on from: rows of (pattern, event, step) of the points used up."""
+
+    support: Ints
+    occurrences: Occurrences | None
+    taken: Ints
+
+
+def weigh(run: Run, piece: Piece, role: Ints) -> int:
+    """The piece's share of any support is roughly in proportion to this."""
+    problem, cut = piece.posed(role), piece.cut
+    steps = np.diff(problem.sequences.object_start.clip(cut.begin - cut.low, cut.end - cut.low))[problem.role == MEMBER]
+    return len(steps) if problem.counting.method == OBJECTS else int(steps.sum())
+
+
+def search(run: Run, piece: Piece, role: Ints, goal: Goal, strategy: Name | None) -> Searched:
+    """The patterns that reach the goal in all that the piece holds, with the supports that it owns, if known."""
+    problem = piece.posed(role)
+    try:
+        found = plan_of(problem, strategy).search(problem, goal, run)
+    except Crowded as crowded:
+        return Searched(crowded.first_found, is_complete=False)
+    if not piece.cut.overlap:
+        return Searched(found)
+    if found.support is None or problem.counting.method in IN_SCAN_ORDER:
+        return Searched(Found(found.patterns))
+    if piece.cut.end == piece.cut.high:
+        return Searched(found)
+    others = Recognizer(piece.overlap_after().posed(role), run).count(found.patterns)
+    return Searched(Found(found.patterns, found.support - others))
+
+
+def total(run: Run, *pieces: Piece, tally: Callable[..., Ints], role: Ints, countings: list[Counting]) -> Ints:
+    """What starts in the overlap belongs to the next piece, and is just what the overlap gives when taken alone."""
+
+    def tallied(pieces: tuple[Piece, ...]) -> Ints:
+        return tally(*(piece.posed(role, counting) for piece, counting in zip(pieces, countings, strict=True)), run)
+
+    if pieces[0].cut.end == pieces[0].cut.high:
+        return tallied(pieces)
+    return tallied(pieces) - tallied(tuple(piece.overlap_after() for piece in pieces))
+
+
+def supports(patterns: Patterns, among: int, problem: Problem, run: Run) -> Ints:
+    return Recognizer(problem, run, among).count(patterns)
+
+
+def scan(
+    run: Run,
+    piece: Piece,
+    before: Scanned | None = None,
+    *,
+    patterns: Patterns,
+    role: Ints,
+    among: int,
+    row_limit: int | None,
+    next_low: int,
+) -> Scanned:
+    """Go through the occurrences in order. With a `row_limit`, list those that the piece owns, by the part's steps."""
+    problem, cut = piece.posed(role), piece.cut
+    taken = np.zeros((0, 3), np.int64) if before is None else before.taken
+    probes, probe_range = _as_probes(problem, taken, cut.low, len(patterns))
+    limit = NO_LIMIT if cut.overlap or row_limit is None else row_limit
+    listed = Recognizer(problem, run, among, probes=probes).occurrences(patterns, limit, probe_range)
+    listed = Occurrences(listed.pattern, listed.offsets, listed.steps + cut.low)
+    if cut.overlap:
+        # DISTINCT takes occurrences in the order of the item that prints first, which need not be the earliest.
+        start = listed.steps[listed.offsets[:-1]] if problem.counting.method == DISTINCT else listed.first
+        listed = listed.take(np.flatnonzero((cut.begin <= start) & (start < cut.end)))
+    if problem.counting.method == DISTINCT:
+        late = listed.take(np.flatnonzero(listed.last >= next_low))
+        lengths = np.diff(late.offsets)
+        events = patterns.events[ranges(patterns.offsets[late.pattern], lengths)]
+        taken = np.concatenate([taken, np.column_stack([np.repeat(late.pattern, lengths), events, late.steps])])
+    support = np.bincount(listed.pattern, minlength=len(patterns))
+    return Scanned(support, None if row_limit is None else listed, taken[taken[:, 2] >= next_low])
+
+
+def _as_probes(problem: Problem, taken: Ints, low: int, pattern_count: int) -> tuple[Ints, Ints]:
+    pattern, event, step = taken[np.lexsort((taken[:, 2], taken[:, 0]))].T
+    posting = step
+    if len(taken):
+        postings = postings_of(problem)
+        keys = owners(postings.start).astype(np.int64) << 32 | postings.step
+        posting = np.searchsorted(keys, event << 32 | step - low)
+    first = offsets_of(np.bincount(pattern, minlength=pattern_count))
+    return np.column_stack([step - low, posting]).astype(np.int32), np.column_stack([first[:-1], first[1:]])
