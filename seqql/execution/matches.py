@@ -14,7 +14,7 @@ from seqql.execution.patterns import candidates, passing_where
 from seqql.execution.table import Source, Table
 from seqql.kernel import Ints
 from seqql.language.query import Method
-from seqql.mining.search import Crowded, Goal
+from seqql.mining.search import Crowded, Found, Goal
 from seqql.planner.compiler import Compiled
 from seqql.planner.goal import goal_of
 from seqql.planner.strategies import plan_of
@@ -31,13 +31,19 @@ def match(job: Job) -> Table:
     if job.contradiction():
         goal = goal._replace(max_length=0)
     if query.limit is None or query.order:
-        patterns = passing_where(compiled, candidates(job, compiled, compiled.problem.role, goal)).patterns
+        patterns = _in_listing_order(compiled, candidates(job, compiled, compiled.problem.role, goal))
         occurrences, log = _listed(job, compiled, patterns, NO_LIMIT)
     else:
         patterns, occurrences, log = _first_rows(job, compiled, goal, query.limit)
     if query.method is Method.OVERLAPPING:
         occurrences = occurrences.take(np.lexsort((occurrences.last, occurrences.first, occurrences.pattern)))
     return _table(log, compiled, patterns, occurrences).ordered(query.order, query.limit)
+
+
+def _in_listing_order(compiled: Compiled, found: Found) -> Patterns:
+    """The planner's searches give this order by themselves; one that `USING` names may go by length."""
+    patterns = passing_where(compiled, found).patterns
+    return patterns.in_dictionary_order() if compiled.query.strategy else patterns
 
 
 def _listed(job: Job, compiled: Compiled, patterns: Patterns, limit: int) -> tuple[Occurrences, Log]:
@@ -49,7 +55,7 @@ def _listed(job: Job, compiled: Compiled, patterns: Patterns, limit: int) -> tup
 
 def _first_rows(job: Job, compiled: Compiled, goal: Goal, limit: int) -> tuple[Patterns, Occurrences, Log]:
     """A depth-first search on one thread finds patterns in order, so it can stop as soon as they give enough rows."""
-    capacity = limit if plan_of(compiled.problem, None).strategy == "prefixspan" else goal.capacity
+    capacity = limit if plan_of(compiled.problem, job.query.strategy).strategy == "prefixspan" else goal.capacity
     job.run.settings = replace(job.run.settings, threads=1)
     while True:
         try:
@@ -61,7 +67,7 @@ def _first_rows(job: Job, compiled: Compiled, goal: Goal, limit: int) -> tuple[P
             if crowded.first_found is None or capacity >= goal.capacity:
                 raise
             found, is_all = crowded.first_found, False
-        patterns = passing_where(compiled, found).patterns
+        patterns = _in_listing_order(compiled, found)
         occurrences, log = _listed(job, compiled, patterns, min(limit, NO_LIMIT - 1))
         if is_all or len(occurrences.pattern) >= limit:
             return patterns, occurrences, log

@@ -28,6 +28,8 @@ from seqql.recognizer.problem import (
 )
 from seqql.runtime import Run
 
+MINEPI_METHODS = (OBJECTS, WINDOWS, MINIMAL_WINDOWS)
+
 
 @dataclass(frozen=True)
 class Search:
@@ -71,6 +73,8 @@ def _pick(problem: Problem) -> tuple[str, str]:
         return "tag", f"the shape spells only {len(spellings)} of this data's patterns, so each is counted directly"
     if problem.layout.form == GRAPH:
         return "tag", "the nodes of a graph have no one order to grow a pattern in"
+    if problem.layout.form == MULTISET and problem.shape_is_free and problem.counting.method in MINEPI_METHODS:
+        return "minepi", "a parallel episode is counted from its minimal occurrences, which one join of two lists gives"
     if problem.layout.form == MULTISET:
         return "tag", "the events of a parallel episode have no order to grow a pattern in"
     return "prefixspan", "it reads only the extensions that the data has, and enforces the most as it goes"
@@ -103,9 +107,13 @@ def _require_method(problem: Problem, methods: tuple[int, ...], reason: str) -> 
         raise Refusal(f"count by this method: {reason}")
 
 
+def _require_falling_support(problem: Problem) -> None:
+    _require_method(problem, (OBJECTS, WINDOWS), "a pattern can then have more support than the parts that prune it")
+
+
 def _levelwise(module: str, method: str, problem: Problem, variant: str | None = None) -> Search:
     _require_sequence(problem)
-    _require_method(problem, (OBJECTS,), "it only tests whether an object contains a candidate")
+    _require_falling_support(problem)
     left_out = uniform.left_out(problem, follows_shape=variant == "R")
     return Search(f"levelwise.{module}", method, left_out, options=(variant,) if variant else ())
 
@@ -116,9 +124,7 @@ def _spirit(variant: str, candidates: str) -> Callable[[Problem], Search]:
 
 def _cspade(problem: Problem) -> Search:
     _require_sequence(problem)
-    _require_method(
-        problem, (OBJECTS, WINDOWS), "it prunes on the parts of a pattern, which may then have less support"
-    )
+    _require_falling_support(problem)
     return Search(
         "vertical.cspade", "temporal joins of id-lists within equivalence classes", _left_out_of_joins(problem)
     )
@@ -126,9 +132,7 @@ def _cspade(problem: Problem) -> Search:
 
 def _minepi(problem: Problem) -> Search:
     _require_episodes(problem)
-    _require_method(
-        problem, (OBJECTS, WINDOWS, MINIMAL_WINDOWS), "minimal occurrences do not say which points they use"
-    )
+    _require_method(problem, MINEPI_METHODS, "minimal occurrences do not say which points they use")
     left_out = _left_out_of_joins(problem)
     return Search("vertical.minepi", "temporal joins of minimal occurrences", left_out, options=(not left_out,))
 

@@ -12,10 +12,11 @@ import numpy as np
 
 from seqql.kernel import Ints, helper, in_place_kernel
 from seqql.mining.levelwise.tree import Tree, tree_of
+from seqql.mining.matches import LONG_AGO
 from seqql.mining.uniform import Limits
 from seqql.recognizer.cursors import skip_to
 from seqql.recognizer.postings import postings_of
-from seqql.recognizer.problem import Problem
+from seqql.recognizer.problem import OBJECTS, Counting, Problem, windows_between
 from seqql.results.patterns.store import KIND_BITS, KIND_MASK, SAME
 from seqql.runtime import Run
 
@@ -32,6 +33,8 @@ class Objects(NamedTuple):
     start: Ints
     event: Ints
     step: Ints
+    counting: Counting
+    window_time: Ints  # by step
 
 
 class Scratch(NamedTuple):
@@ -40,8 +43,8 @@ class Scratch(NamedTuple):
     cursors: Ints  # [depth, item]: the points of the earliest occurrence of the node at that depth
 
 
-class ObjectCounter:
-    """Counts the objects that contain each candidate, under `limits`."""
+class TreeCounter:
+    """Counts the objects, or the windows, that contain each candidate, under `limits`."""
 
     def __init__(self, problem: Problem, limits: Limits, run: Run) -> None:
         self._event_count, self._limits, self._stop = problem.event_count, limits, run.stop
@@ -49,7 +52,8 @@ class ObjectCounter:
         run.reserve(24 * len(sequences.event), "the index of each object's events")
         order = np.argsort(problem.step_object[postings.step], kind="stable")
         start = sequences.step_start[sequences.object_start]
-        self._objects = Objects(start, sequences.event[postings.point[order]], postings.step[order])
+        event, step, counting = sequences.event[postings.point[order]], postings.step[order], problem.counting
+        self._objects = Objects(start, event, step, counting, problem.timing.clocks[counting.clock])
         self._pull = np.searchsorted(limits.latest, np.arange(len(limits.latest))).astype(np.int32)
 
     def __call__(self, candidates: Ints) -> Ints:
@@ -101,11 +105,16 @@ def _count(
                     cursors[depth, item] = cursors[depth - 1, item]
                 cursors[depth, depth], trail[depth, POINTS_END] = points[event, 0], points[event, 1]
                 trail[depth, ELEMENT] = trail[depth - 1, ELEMENT] if joins else depth
-                last = _contains(objects.step, limits, pull, trail, cursors[depth], depth + 1, low)
+                element = trail[depth, ELEMENT]
+                if joins and element:  # the new item must come after the element before its own, too
+                    element, low = trail[element - 1, ELEMENT], 0
+                last = _contains(objects.step, limits, pull, trail, cursors[depth, : depth + 1], element, low)
             if last == NOT_CONTAINED:
                 node += 1
             elif node >= tree.first_leaf:
-                support[node - tree.first_leaf] += 1
+                by_objects = objects.counting.method == OBJECTS
+                gain = 1 if by_objects else _windows(objects, limits, pull, trail, cursors[depth], last)
+                support[node - tree.first_leaf] += gain
                 node += 1
             else:
                 trail[depth, NODE], trail[depth, NODE_END], trail[depth, LAST_STEP] = node, node_end, last
@@ -113,11 +122,20 @@ def _count(
 
 
 @helper
-def _contains(step: Ints, limits: Limits, pull: Ints, trail: Ints, cursors: Ints, length: int, low: int) -> int:
-    """Look for the last item from step `low` on, and mend what that breaks. Returns the occurrence's last step."""
-    element = trail[length - 1, ELEMENT]
-    if 0 < element < length - 1:  # it joins an element, and must come after the one before that too
-        element, low = trail[element - 1, ELEMENT], 0
+def _windows(objects: Objects, limits: Limits, pull: Ints, trail: Ints, cursors: Ints, last: int) -> int:
+    """Those that hold the occurrence at the cursors, or one that starts later."""
+    time, windows, after = objects.window_time, 0, LONG_AGO
+    while last != NOT_CONTAINED:
+        first = _first_step(objects.step, trail, cursors, 0)
+        windows += windows_between(objects.counting, after, time[first], time[last])
+        after, last = time[first], _contains(objects.step, limits, pull, trail, cursors, 0, first + 1)
+    return windows
+
+
+@helper
+def _contains(step: Ints, limits: Limits, pull: Ints, trail: Ints, cursors: Ints, element: int, low: int) -> int:
+    """Look for the element from step `low` on, and mend what that breaks. Returns the occurrence's last step."""
+    length = len(cursors)
     while True:
         item, first, last = element, len(pull), 0
         while item < length and trail[item, ELEMENT] == element:
@@ -128,9 +146,9 @@ def _contains(step: Ints, limits: Limits, pull: Ints, trail: Ints, cursors: Ints
             item += 1
         if first < limits.floor[last]:
             low = limits.floor[last]
-        elif element and _first_step(step, trail, cursors, trail[element - 1, ELEMENT], length) < pull[last]:
+        elif element and _first_step(step, trail, cursors, trail[element - 1, ELEMENT]) < pull[last]:
             element, low = trail[element - 1, ELEMENT], pull[last]  # backward: pull the element before up to the gap
-        elif _first_step(step, trail, cursors, 0, length) < limits.span_begin[last]:
+        elif _first_step(step, trail, cursors, 0) < limits.span_begin[last]:
             element, low = 0, limits.span_begin[last]
         elif item < length:
             element, low = item, limits.earliest[last]  # forward
@@ -139,8 +157,8 @@ def _contains(step: Ints, limits: Limits, pull: Ints, trail: Ints, cursors: Ints
 
 
 @helper
-def _first_step(step: Ints, trail: Ints, cursors: Ints, element: int, length: int) -> int:
+def _first_step(step: Ints, trail: Ints, cursors: Ints, element: int) -> int:
     first, item = step[cursors[element]], element + 1
-    while item < length and trail[item, ELEMENT] == element:
+    while item < len(cursors) and trail[item, ELEMENT] == element:
         first, item = min(first, step[cursors[item]]), item + 1
     return first

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from seqql.mining.levelwise.containment import ObjectCounter
+from seqql.mining.levelwise.containment import TreeCounter
 from seqql.mining.levelwise.joins import by_overlap
 from seqql.mining.levelwise.levels import Levelwise
 from seqql.mining.levelwise.pruning import Sieve
@@ -14,6 +14,6 @@ from seqql.runtime import Run
 
 def search(problem: Problem, goal: Goal, run: Run) -> Found:
     limits, members = limits_of(problem, run), countable(problem, only_shape_events=False)
-    sieve, count = Sieve(only_contiguous=limits.has_max_gap), ObjectCounter(members, limits, run)
+    sieve, count = Sieve(only_contiguous=limits.has_max_gap), TreeCounter(members, limits, run)
     levelwise = Levelwise(members, narrowed(problem, goal), run, sieve, by_overlap, lambda rows, _: count(rows))
     return with_splits(problem, levelwise.search())

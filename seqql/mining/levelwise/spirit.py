@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from seqql.kernel import Ints
-from seqql.mining.levelwise.containment import ObjectCounter
+from seqql.mining.levelwise.containment import TreeCounter
 from seqql.mining.levelwise.joins import by_appending, by_overlap, by_prepending
 from seqql.mining.levelwise.levels import UNCOUNTED, Levelwise
 from seqql.mining.levelwise.pruning import ANYTHING, FROM_START, ON_PATH, TO_ACCEPTANCE, Sieve, spelt
@@ -22,21 +22,21 @@ VARIANTS = {
     "V": (ON_PATH | TO_ACCEPTANCE, by_prepending),
     "R": (ON_PATH | FROM_START, by_appending),
 }
-FEW_PREFIXES = 32
+FEW_EXTENSIONS = 1 << 10
 
 
 def search(problem: Problem, goal: Goal, run: Run, variant: str) -> Found:
     limits, members, (admitted, join) = limits_of(problem, run), countable(problem), VARIANTS[variant]
-    count_objects = ObjectCounter(members, limits, run)
+    count_support = TreeCounter(members, limits, run)
 
     def count(candidates: Ints, shorter: Ints) -> Ints:
         """R counts only whole spellings, unless the unfinished ones are many or may be going round a loop."""
-        may_wait = len(shorter) <= FEW_PREFIXES and 1 < candidates.shape[1] < len(problem.automaton.accepting)
-        if variant != "R" or not may_wait:
-            return count_objects(candidates)
+        are_few = len(shorter) * problem.event_count <= FEW_EXTENSIONS
+        if variant != "R" or not are_few or not 1 < candidates.shape[1] < len(problem.automaton.accepting):
+            return count_support(candidates)
         support, is_whole = np.full(len(candidates), UNCOUNTED), spelt(problem, Patterns.of_rows(candidates))
         if is_whole.any():
-            support[is_whole] = count_objects(candidates[is_whole])
+            support[is_whole] = count_support(candidates[is_whole])
         return support
 
     found = Levelwise(members, narrowed(problem, goal), run, Sieve(admitted, limits.has_max_gap), join, count).search()

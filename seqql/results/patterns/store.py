@@ -116,6 +116,14 @@ class Patterns:
             unfinished = unfinished[self.lengths[unfinished] > depth]
         return Trie(np.concatenate(levels), node)
 
+    def in_dictionary_order(self) -> Patterns:
+        """Item by item, with each pattern just before its extensions: the order of a depth-first search."""
+        rank = np.zeros(len(self), np.int64)
+        for depth in range(self.lengths.max(initial=0)):
+            items = np.where(self.lengths > depth, self.items.take(self.offsets[:-1] + depth, mode="clip") + 1, 0)
+            rank = np.unique(rank << 32 | items, return_inverse=True)[1]
+        return self.take(np.argsort(rank))
+
     def distinct(self) -> tuple[Patterns, NDArray[np.int64]]:
         """The different patterns, by length and then item by item, and where each of these patterns is among them."""
         _, first, inverse = np.unique(self.trie().node, return_index=True, return_inverse=True)
