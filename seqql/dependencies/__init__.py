@@ -1,0 +1,1 @@
+"""`MINE DEPENDENCIES`: multi-stream dependency detection (MSDD)."""
