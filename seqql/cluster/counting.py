@@ -15,7 +15,6 @@ from seqql.cluster import tasks
 from seqql.cluster.pieces import IN_SCAN_ORDER, Cut
 from seqql.cluster.tasks import Searched
 from seqql.cluster.workers import Workers
-from seqql.data.ordering import stable_order
 from seqql.kernel import Ints
 from seqql.language.sources import Name
 from seqql.mining.search import EVERY, UNBOUNDED, Crowded, Found, Goal
@@ -55,7 +54,7 @@ class Rounds:
 
     def search_pieces(self, role: Ints, goal: Goal, strategy: Name | None, thresholds: dict[int, int]) -> Found:
         """Each piece proposes the patterns that reach its threshold, and then counts those that only others did."""
-        # A piece that starts its scan afresh may count fewer, but each of its occurrences spoils only one for each node.
+        # A scan that starts afresh may count fewer, but each of its occurrences spoils only one for each node.
         is_greedy = self._is_cut and self.problem.counting.method == DISTINCT and self.problem.layout.form == GRAPH
         spoilt = len(self.problem.layout.apart) if is_greedy else 1
         plain = goal._replace(tie_length=UNBOUNDED, condense=EVERY)
@@ -76,6 +75,7 @@ class Rounds:
         )
         known = np.split(index, np.cumsum([len(found.patterns) for found in proposals])[:-1])
         for rows, found, least in zip(known, proposals, thresholds.values(), strict=True):
+            assert found.support is not None
             support[rows] += found.support
             most[rows] += found.support - (least - 1)
         hopeful = np.flatnonzero(most >= goal.min_support)
@@ -114,8 +114,7 @@ class Rounds:
             None if any(each is None for each in counts) else np.concatenate(counts)
             for counts in zip(*((found.support, found.other_support) for found in founds), strict=True)
         )
-        found = Found(patterns, support, other)
-        return found.take(in_item_order(patterns, depth=2))
+        return Found(patterns, support, other).take(np.argsort(patterns.dictionary_ranks(2), kind="stable"))
 
     def count(self, role: Ints, patterns: Patterns, among: int) -> Ints:
         batches = self._batches(patterns)
@@ -137,7 +136,7 @@ class Rounds:
     def scans(self, role: Ints, batches: list[Patterns], among: int, row_limit: int | None) -> list[Future]:
         """By DISTINCT a piece waits for the state of the one before, which has meanwhile gone on to the next batch."""
         futures: list[Future] = []
-        for batch, (index, (piece, part, cut)) in product(batches, enumerate(self.pieces)):
+        for batch, (index, (piece, _, cut)) in product(batches, enumerate(self.pieces)):
             follows = self.problem.counting.method == DISTINCT and index and self._reaches_into(index - 1)
             next_low = self.pieces[index + 1].cut.low if self._reaches_into(index) else cut.high
             given = {"patterns": batch, "role": role, "among": among, "row_limit": row_limit, "next_low": next_low}
@@ -172,20 +171,12 @@ class Rounds:
         return self.workers.start(self.run, tasks.total, placed.piece, tally=tally, role=role, countings=countings)
 
 
-def in_item_order(patterns: Patterns, depth: int = UNBOUNDED) -> Ints:
-    """The order in which one depth-first search finds them, judged by their first `depth` items."""
-    starts, lengths = patterns.offsets[:-1], patterns.lengths
-    columns = range(min(depth, lengths.max(initial=0)))
-    keys = [np.where(at < lengths, patterns.items[starts + np.minimum(at, lengths - 1)], -1) for at in columns]
-    return stable_order(keys) if keys else starts
-
-
 def _found_first(searched: Sequence[Searched]) -> Found | None:
     """All the patterns up to the one at which the first piece stopped."""
     founds = [each.found for each in searched if each.found]
     if len(founds) < len(searched):
         return None
     patterns, index = Patterns.concatenate([found.patterns for found in founds]).distinct()
-    order = in_item_order(patterns)
+    rank = patterns.dictionary_ranks(patterns.lengths.max())
     lasts = np.cumsum([len(found.patterns) for found in founds])[[not each.is_complete for each in searched]] - 1
-    return Found(patterns.take(order[: np.argsort(order)[index[lasts]].min() + 1]))
+    return Found(patterns.take(np.argsort(rank)[: rank[index[lasts]].min() + 1]))

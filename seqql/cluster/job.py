@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from seqql.cluster import parts, pieces, tasks
-from seqql.cluster.counting import TASKS_PER_THREAD, Placed, Rounds, in_item_order
+from seqql.cluster.counting import TASKS_PER_THREAD, Placed, Rounds
 from seqql.cluster.outline import excerpt
 from seqql.cluster.parts import Needs, Setting
 from seqql.cluster.pieces import Cut, Piece
@@ -83,7 +83,7 @@ class ClusterJob(Job):
 
     def root_bases(self, variant: Query, strata: Flags) -> Ints:
         futures = self._on_parts(parts.root_bases, variant, strata=strata)
-        return sum(self.workers.gather(self.run, futures, "counting the basis"))
+        return np.sum(self.workers.gather(self.run, futures, "counting the basis"), axis=0)
 
     def search(self, plan: Plan, compiled: Compiled, role: Ints, goal: Goal) -> Found:
         strategy = compiled.query.strategy
@@ -96,7 +96,7 @@ class ClusterJob(Job):
             try:
                 if self.spread or self._wish or not is_thin:
                     found = rounds.search_pieces(role, goal, strategy, thresholds)
-                    return found.take(in_item_order(found.patterns)) if self.query.target is Target.MATCHES else found
+                    return Found(found.patterns.in_dictionary_order()) if self.query.target is Target.MATCHES else found
             except Crowded:
                 if self.spread:  # otherwise, it may be only the pieces that are crowded
                     raise
@@ -117,7 +117,7 @@ class ClusterJob(Job):
             self.workers.start(self.run, tasks.total, *(each.piece for each in placed), **given)
             for placed in zip(*(self._rounds(each).pieces for each in compiled), strict=True)
         ]
-        return sum(self.workers.gather(self.run, futures, "counting"))
+        return np.sum(self.workers.gather(self.run, futures, "counting"), axis=0)
 
     def occurrences(self, compiled: Compiled, patterns: Patterns, row_limit: int) -> tuple[Occurrences, Log]:
         if not len(patterns) or self._stays_here:

@@ -80,7 +80,7 @@ def excerpt(listed: Occurrences, spelt: Sequence[Spelt], outline: Log, roles: Ro
     return Occurrences(listed.pattern, listed.offsets, index).take(order), log
 
 
-def _object_order(key: str, roles: Roles) -> object:
+def _object_order(key: str, roles: Roles) -> tuple[object, int]:
     name, _, session = key.rpartition("#") if roles.session_gap else (key, "", "0")
     return event_order(name), int(session)
 

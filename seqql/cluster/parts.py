@@ -1,4 +1,4 @@
-"""A part of a log, which holds whole objects: a worker loads it, sums it up for the client, and compiles queries on it."""
+"""A part of a log holds whole objects. A worker loads it, sums it up for the client, and compiles queries on it."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ class Needs(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """All that the client learns of a part. A stratum is the objects that have the same values in the object columns."""
+    """All that the client learns of a part. A stratum is the objects with the same class and profile values."""
 
     readings: dict[str, object]  # by column, how this part's values made it be read
     extent: Extent
@@ -116,7 +116,8 @@ def load_part(run: TaskRun, *hands: Hand, needs: Needs, title: str, definitions:
         run.warnings = [warning for warning in run.warnings if warning not in log.warnings]
         labels = [object_labels(log, column) for column in needs.object_columns]
         extent, times = Extent.of(log), log.sequences.step_time
-        stratum = first = np.zeros(extent.objects, np.int32)
+        stratum: Ints = np.zeros(extent.objects, np.int32)
+        first = stratum[:1]
         if labels:
             codes = np.column_stack([each.codes for each in labels])
             _, first, stratum = np.unique(codes, axis=0, return_index=True, return_inverse=True)
@@ -132,7 +133,7 @@ def load_part(run: TaskRun, *hands: Hand, needs: Needs, title: str, definitions:
 
 
 def summary_of(run: Run, part: Part | None) -> Summary | None:
-    return part and part.summary
+    return part.summary if part else None
 
 
 def stratum_bases(run: Run, part: Part, method: Method, windows: Windows | None) -> Ints:

@@ -106,9 +106,7 @@ class Workers:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # Dask may withdraw a task and then want it again while it recovers, and so finds it stopped.
-            future = self._client.submit(
-                task, *inputs, key=f"{function.__name__.strip('_')}-{os.urandom(8).hex()}", retries=1
-            )
+            future = self._client.submit(task, *inputs, key=f"{function.__name__}-{os.urandom(8).hex()}", retries=1)
         self._started.add(future)
         return future
 

@@ -118,11 +118,14 @@ class Patterns:
 
     def in_dictionary_order(self) -> Patterns:
         """Item by item, with each pattern just before its extensions: the order of a depth-first search."""
+        return self.take(np.argsort(self.dictionary_ranks(self.lengths.max(initial=0))))
+
+    def dictionary_ranks(self, items_read: int) -> NDArray[np.int64]:
         rank = np.zeros(len(self), np.int64)
-        for depth in range(self.lengths.max(initial=0)):
+        for depth in range(items_read):
             items = np.where(self.lengths > depth, self.items.take(self.offsets[:-1] + depth, mode="clip") + 1, 0)
             rank = np.unique(rank << 32 | items, return_inverse=True)[1]
-        return self.take(np.argsort(rank))
+        return rank
 
     def distinct(self) -> tuple[Patterns, NDArray[np.int64]]:
         """The different patterns, by length and then item by item, and where each of these patterns is among them."""
