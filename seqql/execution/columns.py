@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
+
+import numpy as np
 
 from seqql.execution.measures import Ratio, fisher_p_values
 from seqql.execution.patterns import Counted, pattern_table
@@ -15,8 +18,10 @@ from seqql.language.shapes import AllNodes
 from seqql.planner.compiler import Compiled
 from seqql.recognizer.problem import MEMBER, OUTSIDER, SEQUENCE
 from seqql.results.columns import Elements, Labels, Texts
-from seqql.results.patterns.store import Patterns
+from seqql.results.patterns.store import KIND_BITS, KIND_MASK, Patterns
 from seqql.results.patterns.text import graph_texts, multiset_texts, sequence_texts
+
+SPELLING = ""  # a column that no query can name: each pattern's events and kinds of item, as Python objects
 
 
 def speller(compiled: Compiled) -> Callable[[Patterns], Texts]:
@@ -51,8 +56,15 @@ def table_of(compiled: Compiled, counted: Counted, role: Ints) -> Table:
     if isinstance(compiled.query.shape, AllNodes) and not compiled.query.shape.is_multiset:
         for index, node in enumerate(compiled.query.shape.nodes):
             sources[node.name] = partial(
-                lambda at, rows: Labels(patterns.events[patterns.offsets[rows] + at], names), index
+                lambda at, rows: Labels(patterns.items[patterns.offsets[rows] + at] >> KIND_BITS, names), index
             )
+
+    def spellings(rows: Ints) -> Ints:
+        chosen, event = patterns.take(rows), compiled.vocabulary.event
+        items = [(event(item >> KIND_BITS), item & KIND_MASK) for item in chosen.items.tolist()]
+        return np.fromiter((items[begin:end] for begin, end in pairwise(chosen.offsets.tolist())), object, len(rows))
+
+    sources[SPELLING] = spellings
 
     def elements(rows: Ints) -> Elements:
         chosen = patterns.take(rows)

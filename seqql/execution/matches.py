@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqql.data.assembly import owners
 from seqql.data.log import Log
 from seqql.execution.columns import speller
 from seqql.execution.job import Job
@@ -76,7 +75,10 @@ def _first_rows(job: Job, compiled: Compiled, goal: Goal, limit: int) -> tuple[P
 
 def _table(log: Log, compiled: Compiled, patterns: Patterns, occurrences: Occurrences) -> Table:
     step_time, timeline, objects = log.sequences.step_time, log.timeline, log.objects
-    step_object, spell = owners(log.sequences.object_start), speller(compiled)
+    object_start, spell = log.sequences.object_start, speller(compiled)
+
+    def owner(steps: Ints) -> Ints:
+        return np.searchsorted(object_start, steps, "right") - 1
 
     def pattern(rows: Ints) -> Column:
         used, codes = np.unique(occurrences.pattern[rows], return_inverse=True)
@@ -87,10 +89,10 @@ def _table(log: Log, compiled: Compiled, patterns: Patterns, occurrences: Occurr
         return Lists(chosen.offsets, timeline.column(step_time[chosen.steps]))
 
     sources: dict[str, Source] = {
-        "object": lambda rows: Labels(step_object[occurrences.steps[occurrences.offsets[rows]]], objects),
+        "object": lambda rows: Labels(owner(occurrences.steps[occurrences.offsets[rows]]), objects),
         "pattern": pattern,
-        "start": lambda rows: timeline.column(step_time[occurrences.first[rows]]),
-        "end": lambda rows: timeline.column(step_time[occurrences.last[rows]]),
+        "start": lambda rows: timeline.column(step_time[occurrences.take(rows).first]),
+        "end": lambda rows: timeline.column(step_time[occurrences.take(rows).last]),
         "times": times,
     }
     return Table(np.arange(len(occurrences.pattern)), sources)

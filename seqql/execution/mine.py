@@ -64,15 +64,18 @@ class Group:
             basis = int(job.object_bases(query.method, windows_of(query, job.log))[members].sum())
         return goal_of(query, basis)._replace(capacity=job.run.settings.max_patterns)
 
+    @property
+    def is_top_k(self) -> bool:
+        query = self.job.query
+        has_no_basis = query.method is Method.MINIMAL_WINDOWS and not windows_of(query, self.job.log)
+        return is_top_k(query, basis_varies=query.method is Method.STARTS or has_no_basis)
+
     def rows(self) -> Table:
         """The rows that pass, or at least those that `LIMIT` keeps."""
         query, goal = self.job.query, self.goal()
-        has_one_basis = query.method is not Method.STARTS and bool(
-            windows_of(query, self.job.log) or query.method is not Method.MINIMAL_WINDOWS
-        )
         if query.limit == 0:
             return self.rows_at(goal._replace(min_support=UNBOUNDED, max_length=0))
-        if query.limit is None or not is_top_k(query, basis_varies=not has_one_basis):
+        if query.limit is None or not self.is_top_k:
             return self.rows_at(goal)
         # A taxonomy can make patterns longer than any object; the last search at a tie has no bound on length.
         longest = min(goal.max_length, self.job.extent.longest_object)

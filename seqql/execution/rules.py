@@ -15,7 +15,7 @@ from seqql.kernel import Ints
 from seqql.language.conditions import ALWAYS, And, Compare
 from seqql.language.query import Method, Query
 from seqql.language.shapes import ANY_ELEMENT, ANY_PATTERN, Edge, Implication, Shape
-from seqql.mining.reach import span_tables
+from seqql.mining.reach import farthest, span_tables
 from seqql.mining.search import Crowded, Goal
 from seqql.planner.compiler import Compiled
 from seqql.recognizer.counting import PROBES_HOLDING, PROBES_STARTING
@@ -127,16 +127,19 @@ def _share_of_windows(
     if query.antecedent_limits:
         shorter = replace(side.query, limits=(*side.query.limits, *query.antecedent_limits))
         side = job.compiled(shorter, job.rarest)
-    hits, trials = job.total(partial(_probe_windows, antecedents, patterns, test), role, side, whole)
+    hits, trials = job.total(
+        partial(_probe_windows, antecedents, patterns, test, bool(whole.windows)), role, side, whole
+    )
     return Ratio((hits,), (trials,))
 
 
 def _probe_windows(
-    antecedents: Patterns, patterns: Patterns, test: int, side: Problem, whole: Problem, run: Run
+    antecedents: Patterns, patterns: Patterns, test: int, has_ms: bool, side: Problem, whole: Problem, run: Run
 ) -> Ints:
     """A row of each pattern's hits, and a row of its antecedent's minimal windows."""
     different, index = antecedents.distinct()
     by_antecedent = Recognizer(side, run)
+    probe_end = farthest(whole, whole.counting.clock, 0, whole.counting.window) if has_ms else span_tables(whole)[1]
     points = np.bincount(side.sequences.event, minlength=side.event_count)
     most_windows = points[different.events[different.offsets[:-1]]] * different.lengths
     batch_of = np.cumsum(most_windows) // WINDOWS_PER_LISTING
@@ -144,7 +147,7 @@ def _probe_windows(
     for batch in np.unique(batch_of):
         members = np.flatnonzero(batch_of == batch)
         windows = by_antecedent.occurrences(different.take(members))
-        probes = np.column_stack([windows.first, span_tables(whole)[1][windows.first]])
+        probes = np.column_stack([windows.first, probe_end[windows.first]])
         first_probe = offsets_of(np.bincount(windows.pattern, minlength=len(members)))
         rules = np.flatnonzero(batch_of[index] == batch)
         probe_range = np.column_stack([first_probe[index[rules] - members[0] + end] for end in (0, 1)])

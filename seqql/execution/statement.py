@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import time
+from dataclasses import replace
+
 from seqql.data.database import Database
-from seqql.dependencies.statement import mine_dependencies
-from seqql.errors import LimitError
-from seqql.execution.job import Job, NewJob
+from seqql.dependencies.statement import explain_dependencies, mine_dependencies
+from seqql.errors import LimitError, QueryError
+from seqql.execution.explain import first_goal, plan_lines, stage_lines
+from seqql.execution.job import Job, NewJob, Stage
 from seqql.execution.matches import match
 from seqql.execution.mine import mine
 from seqql.execution.table import Table
 from seqql.language.columns import result_columns
 from seqql.language.query import Dependencies, Query, Target
+from seqql.language.sources import Select
+from seqql.language.statements import Explain
 from seqql.mining.search import Crowded
+from seqql.planner.dot import dot_lines
+from seqql.results.columns import Texts
 from seqql.results.result import Result
 from seqql.runtime import Run
 
@@ -21,7 +29,31 @@ KINDS = {Target.PATTERNS: "patterns", Target.RULES: "rules", Target.EPISODE_RULE
 def execute(query: Query | Dependencies, database: Database, run: Run, new_job: NewJob | None = None) -> Result:
     if isinstance(query, Dependencies):
         return mine_dependencies(query, database, run)
-    return rows_of((new_job or Job)(query, database, run)).result(result_columns(query), KINDS[query.target])
+    return rows_of((new_job or Job)(query, database, run)).result(
+        result_columns(query), KINDS[query.target], run.settings.threads
+    )
+
+
+def explain(statement: Explain, database: Database, run: Run, new_job: NewJob | None = None) -> Result:
+    query = statement.body
+    if statement.dot and not isinstance(query, Query):
+        raise QueryError("EXPLAIN DOT draws a shape, and this statement has none", query.place)
+    if isinstance(query, Select):
+        explained = replace(query, sql=f"EXPLAIN {'ANALYZE ' * statement.analyze}{query.sql}")
+        lines = database.select(explained, run)["explain_value"][0].splitlines()
+    elif isinstance(query, Dependencies):
+        lines = explain_dependencies(query, database, run, statement.analyze)
+        lines += ["cluster: not used, since MSDD is one search whose bound every step shares"] * bool(new_job)
+    elif statement.dot:
+        lines = dot_lines(first_goal((new_job or Job)(query, database, run))[1])
+    else:
+        job = (new_job or Job)(query, database, run)
+        rows = len(rows_of(job)) if statement.analyze else None
+        stages = (
+            [*job.stages, Stage("in all", f"{rows:,} rows", time.monotonic() - run.began)] if rows is not None else []
+        )
+        lines = [*plan_lines(job), *(line for stage in stages for line in stage_lines(stage))]
+    return Result({"plan": Texts.of(lines)}, len(lines), "plan")
 
 
 def rows_of(job: Job) -> Table:

@@ -19,7 +19,7 @@ from seqql.planner.timing import whole_bound
 from seqql.results.arrow import take
 from seqql.results.columns import Column, Elements, Instants, Labels, Lists, Texts
 from seqql.results.patterns.store import offsets_of
-from seqql.results.result import Result
+from seqql.results.result import Batched, Result
 
 Source: TypeAlias = Callable[[Ints], "Column | Ratio"]
 SIGNS = {"<": (-1,), "<=": (-1, 0), "=": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
@@ -40,15 +40,23 @@ class Table:
         if len(tables) == 1:
             return tables[0]
 
+        first_row = offsets_of(np.array([len(table) for table in tables]))
+
         def joined(name: str, rows: Ints) -> Column:
-            parts = [table.column(name) for table in tables]
+            order = stable_order([rows])
+            shares = np.split(rows[order], np.searchsorted(rows[order], first_row[1:-1]))
+            parts = [
+                each.only(share - first).column(name)
+                for each, share, first in zip(tables, shares, first_row, strict=False)
+            ]
+            back = stable_order([order])
             if isinstance(parts[0], np.ndarray):
-                return np.concatenate(parts)[rows]  # type: ignore[arg-type]
+                return np.concatenate(parts)[back]  # type: ignore[arg-type]
             texts = [_texts(part) for part in parts]
             offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in texts]))
-            return take(Texts(offsets, np.concatenate([part.data for part in texts])), rows)
+            return take(Texts(offsets, np.concatenate([part.data for part in texts])), back)
 
-        return cls(np.arange(sum(map(len, tables))), {name: partial(joined, name) for name in tables[0].sources})
+        return cls(np.arange(first_row[-1]), {name: partial(joined, name) for name in tables[0].sources})
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -68,9 +76,12 @@ class Table:
         ranks = [_ranks(self.column(key.column), key.descending) for key in keys]
         return self.only(stable_order(ranks)[:limit] if ranks and len(self) else slice(limit))
 
-    def result(self, names: Sequence[str], kind: str) -> Result:
+    def result(self, names: Sequence[str], kind: str, threads: int = 1) -> Result:
+        def build(name: str, rows: slice) -> Column:
+            return self.only(rows).column(name)
+
         elements = partial(self.elements, self.rows) if self.elements else None
-        return Result({name: partial(self.column, name) for name in names}, len(self), kind, elements)
+        return Result({name: Batched(partial(build, name), threads) for name in names}, len(self), kind, elements)
 
     def _truth(self, condition: Condition, wanted: bool) -> Flags:
         """The rows of which the condition is true, or false. As in SQL, a comparison with null is neither."""

@@ -86,14 +86,14 @@ def _build(problem: Problem, run: Run) -> Reach:
 def _last_within(problem: Problem, rules: Ints | tuple[int, ...]) -> Ints:
     last = (problem.sequences.object_start[1:] - np.int32(1))[problem.step_object]
     for _, test, clock, _, bound in problem.timing.rules[list(rules)].tolist():
-        np.minimum(last, _farthest(problem, clock, int(test == NONE_BETWEEN), bound), out=last)
+        np.minimum(last, farthest(problem, clock, int(test == NONE_BETWEEN), bound), out=last)
     return last
 
 
 def _first_beyond(problem: Problem, rules: tuple[int, ...]) -> Ints:
     first = np.arange(len(problem.sequences.step_time), dtype=np.int32)
     for _, _, clock, _, bound in problem.timing.rules[list(rules)].tolist():
-        np.maximum(first, _farthest(problem, clock, 0, bound - 1) + 1, out=first)
+        np.maximum(first, farthest(problem, clock, 0, bound - 1) + 1, out=first)
     return first
 
 
@@ -102,14 +102,14 @@ def _first_reaching(last_within: Ints) -> Ints:
     return np.cumsum(ends_before, dtype=np.int32)
 
 
-def _farthest(problem: Problem, clock: int, shift: int, bound: int) -> Ints:
-    farthest = np.empty(len(problem.sequences.step_time), np.int32)
-    _sweep(problem.sequences.object_start, problem.timing.clocks, clock, shift, bound, farthest)
-    return farthest
+def farthest(problem: Problem, clock: int, shift: int, bound: int) -> Ints:
+    last = np.empty(len(problem.sequences.step_time), np.int32)
+    _sweep(problem.sequences.object_start, problem.timing.clocks, clock, shift, bound, last)
+    return last
 
 
 @in_place_kernel
-def _sweep(object_start: Ints, clocks: Ints, clock: int, shift: int, bound: int, farthest: Ints) -> None:
+def _sweep(object_start: Ints, clocks: Ints, clock: int, shift: int, bound: int, last: Ints) -> None:
     """For each step, the last of its object that is at most `bound` after the step `shift` later."""
     for member in range(len(object_start) - 1):
         beyond, end = object_start[member] + 0, object_start[member + 1]
@@ -118,4 +118,4 @@ def _sweep(object_start: Ints, clocks: Ints, clock: int, shift: int, bound: int,
             beyond = max(beyond, step)
             while beyond < end and reading(clocks, clock, beyond) - origin <= bound:
                 beyond += 1
-            farthest[step] = beyond - 1
+            last[step] = beyond - 1

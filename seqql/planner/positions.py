@@ -43,7 +43,7 @@ class Positions:
     """
 
     def __init__(self, shape: Shape | Implication, limits: Sequence[Limit] | None, rules: RuleBook) -> None:
-        self._rules = rules
+        self.rules = rules
         self._spread = [limit for limit in limits or () if limit.measure == "spread"]
         gaps = rules.limits((limit for limit in limits or () if limit.measure == "gap"), PREVIOUS)
         self._every_gap = FREE if limits is None else gaps | {LATER}
@@ -79,7 +79,7 @@ class Positions:
         return self._joined(before, self._rigid(shape.edge) | {IMPLIES}, after)
 
     def _position(self, element: Element, holds_anchor: bool = False) -> Fragment:
-        spread = self._rules.limits(element.spread or self._spread, SELF) or frozenset([SIMULTANEOUS])
+        spread = self.rules.limits(element.spread or self._spread, SELF) or frozenset([SIMULTANEOUS])
         self.positions.append(Position(element, spread, holds_anchor))
         way = [(len(self.positions) - 1, FREE)]
         return Fragment(way, way, [])
@@ -101,21 +101,21 @@ class Positions:
         return tail
 
     def _rigid(self, edge: Edge) -> Guard:
-        return self._rules.limits(edge.limits, PREVIOUS) | self._rules.forbidden(edge.absent, PREVIOUS)
+        return self.rules.limits(edge.limits, PREVIOUS) | self.rules.forbidden(edge.absent, PREVIOUS)
 
     def _linked(self, before: Fragment, before_shape: Shape, edge: Edge, after: Fragment) -> Fragment:
         if not edge.elastic:
             return self._joined(before, self._rigid(edge), after)
         spans = [limit for limit in edge.limits if limit.measure == "span"]
-        gaps = self._rules.limits((limit for limit in edge.limits if limit.measure == "gap"), PREVIOUS)
-        forbidden = self._rules.forbidden(edge.absent, ANCHOR)
+        gaps = self.rules.limits((limit for limit in edge.limits if limit.measure == "gap"), PREVIOUS)
+        forbidden = self.rules.forbidden(edge.absent, ANCHOR)
         # What must hold at the far side holds of the added elements too, holes aside, and so stops them early.
-        onward = gaps | forbidden | self._rules.limits(spans, ANCHOR, with_holes=False)
+        onward = gaps | forbidden | self.rules.limits(spans, ANCHOR, with_holes=False)
         spread = before_shape.spread if isinstance(before_shape, Element) else ()
         added = self._position(Element(ANY_ELEMENT.terms, True, spread), holds_anchor=bool(spans or forbidden))
         self._joined(added, onward, added)
         reached = self._joined(before, onward, added.optional())
-        return self._joined(reached, onward | self._rules.limits(spans, ANCHOR), after)
+        return self._joined(reached, onward | self.rules.limits(spans, ANCHOR), after)
 
     def _joined(self, before: Fragment, guard: Guard, after: Fragment) -> Fragment:
         for source, leaving in before.exits:

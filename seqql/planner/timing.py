@@ -13,6 +13,7 @@ from seqql.data.assembly import owners
 from seqql.data.database import Database
 from seqql.kernel import Flags, Ints
 from seqql.language.conditions import Absence
+from seqql.language.printer import printed
 from seqql.language.shapes import Term
 from seqql.language.timing import Duration, Limit, Scale
 from seqql.planner.terms import TermBook
@@ -57,6 +58,7 @@ class RuleBook:
             Rule(SELF, AT_MOST, STEP_CLOCK, NO_HOLES, 0): SIMULTANEOUS,
             Rule(PREVIOUS, AT_LEAST, STEP_CLOCK, NO_HOLES, 1): LATER,
         }
+        self.wording: dict[int, str] = {}
         self._clocks: dict[object, Ints] = {"time": self._log.sequences.step_time}
         self._holes: dict[object, Flags] = {}
         self._may_start: list[Flags] = []
@@ -80,6 +82,7 @@ class RuleBook:
                 holes = _index(self._holes, (clock, limit.duration.strict), fails)
             if limit.is_upper or bound > 0 or holes != NO_HOLES:
                 numbers.append(self.number(Rule(base, AT_MOST if limit.is_upper else AT_LEAST, clock, holes, bound)))
+                self.wording[numbers[-1]] = printed(limit)
         return frozenset(numbers)
 
     def forbidden(self, terms: Iterable[Term], base: int) -> frozenset[int]:
@@ -88,6 +91,7 @@ class RuleBook:
             steps = self._terms.steps(term)
             clock = self.clock(term, np.cumsum(steps) - steps)
             numbers.append(self.number(Rule(base, NONE_BETWEEN, clock, NO_HOLES, 0)))
+            self.wording[numbers[-1]] = f"NO {printed(term)}"
         return frozenset(numbers)
 
     def clock(self, key: object, readings: Ints) -> int:

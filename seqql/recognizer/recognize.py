@@ -39,7 +39,7 @@ class Occurrences:
         return np.maximum.reduceat(self.steps, self.offsets[:-1])
 
     def take(self, rows: Ints) -> Occurrences:
-        lengths = np.diff(self.offsets)[rows]
+        lengths = self.offsets[1:][rows] - self.offsets[rows]
         return Occurrences(self.pattern[rows], offsets_of(lengths), self.steps[ranges(self.offsets[rows], lengths)])
 
 
