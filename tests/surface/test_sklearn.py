@@ -34,6 +34,14 @@ def test_frames_bring_their_times():
     assert features.fit_transform(objects).toarray().tolist() == [[1], [0], [1]]
 
 
+def test_a_class_column_picks_the_features_and_is_not_needed_later():
+    rows = [("ab", "left"), ("ba", "stayed")] * 2
+    objects = [pandas.DataFrame({"time": [1, 2], "event": list(events), "outcome": end}) for events, end in rows]
+    features = PatternFeatures("MINE PATTERNS FROM X GROUP BY outcome HAVING growth > 2").fit(objects)
+    assert features.get_feature_names_out().tolist() == ["a -> b", "b -> a"]
+    assert features.transform([objects[1].drop(columns="outcome")]).toarray().tolist() == [[0, 1]]
+
+
 def test_a_pipeline_learns_an_order_under_cross_validation():
     shuffler = random.Random(0)
     sequences = [shuffler.sample("abcde", 5) for _ in range(90)]
