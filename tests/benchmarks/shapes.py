@@ -54,14 +54,15 @@ def supports(result):
 def narrow_shape(bench):
     task = Task(bench.data / "SIGN.spmf", support=50)
     source = f"MINE PATTERNS FROM {literal(task.path)}"
-    ours = isolated(from_file, f"{source} MATCHING 17 ~> 143 ~> 253 HAVING support >= 50", summary=supports)
+    ours = isolated(from_file, f"{source} MATCHING 17 ~> 143 ~> 245 HAVING support >= 50", summary=supports)
     everything = isolated(from_file, f"{source} HAVING support >= 50", repeats=1, summary=supports).value
     kept = {
         pattern: support
         for pattern, support in everything.items()
-        if pattern.startswith("17 ") and " 143 " in pattern and pattern.endswith(" 253")
+        if pattern.startswith("17 ") and " 143 " in pattern and pattern.endswith(" 245")
     }
     check(kept and ours.value == kept, "the shape keeps other patterns than a filter does")
+    check(len(kept) < len(everything) / 100, "the shape keeps 1% of the patterns or more")
     theirs = run_peer(bench, "pycspade", task)
     check(theirs.totals.patterns == len(everything), f"pycspade gives {theirs.totals}")
     what = f"A shape that keeps {len(kept) / len(everything):.2%} of SIGN's patterns, against pycspade mining them all"
