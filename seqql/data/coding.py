@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqql.data.sql import matches
+from seqql.data.sql import identifier, matches
 from seqql.data.tables import Table
 from seqql.results.arrow import take
 from seqql.results.columns import Texts
@@ -51,6 +51,18 @@ def encode(table: Table, text: str, spelling: str = "name") -> Coded:
     codes = np.empty(len(found), np.int32)
     codes[positions] = found
     return Coded(codes, count, lambda: Texts.of(engine.arrays(f"SELECT {spelling} FROM {names}")[0]))
+
+
+def encode_column(table: Table, column: str) -> Coded:
+    """Code a table's rows by one column. Whole numbers from 0 print in order of value, so they need no text."""
+    if table.types[column] in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT"):
+        (cells,) = table.engine.arrays(f"SELECT {identifier(column)} FROM {table.relation}")
+        numbers, filled = np.ma.getdata(cells), ~np.ma.getmaskarray(cells)
+        values = np.unique(numbers[filled])
+        if values.min(initial=0) >= 0:
+            codes = np.where(filled, np.searchsorted(values, numbers), -1).astype(np.int32)
+            return Coded(codes, len(values), lambda: numerals(values))
+    return encode(table, table.text(column))
 
 
 def numerals(numbers: NDArray[Any]) -> Texts:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqql.data.assembly import owners
-from seqql.data.coding import encode
+from seqql.data.coding import encode_column
 from seqql.data.column_types import typed_select
 from seqql.data.embedded import Expression, Parameters, TableFinder
 from seqql.data.numbers import Numbers, read_numbers
@@ -69,7 +69,7 @@ class Rows:
         if key not in self._columns:
             if self.table.is_list(key[1]):
                 raise QueryError(f"{key[1]} is a list column, and one value for each row is needed", column.place)
-            coded = encode(self.table, self.table.text(key[1]))
+            coded = encode_column(self.table, key[1])
             codes = coded.codes[self.row]
             filled = codes >= 0
             used = coded.of_rows(self.row[filled])

@@ -85,3 +85,11 @@ def test_a_lag_past_the_data_warns(db):
 def test_max_patterns(db):
     with pytest.raises(seqql.Error, match="max_patterns"):
         db.execute(f"SET max_patterns = 3; {on_cycle('LAG 1 LIMIT 10')}")
+
+
+@pytest.mark.parametrize("values", ["[10, 9, NULL, 0, 9223372036854775807]", "[10, -9, NULL, 0, 9]"])
+def test_whole_numbers_are_the_names_that_they_print_as(db, values):
+    query = "MINE DEPENDENCIES FROM (SELECT unnest({})::{} AS level) OVER (level) LAG 1 LIMIT 9"
+    as_numbers, as_text = (db.execute(query.format(values, kind)).to_dicts() for kind in ("BIGINT", "VARCHAR"))
+    assert len(as_numbers) == 2
+    assert as_numbers == as_text
