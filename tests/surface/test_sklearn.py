@@ -19,7 +19,8 @@ def test_rows_follow_the_objects_even_empty_and_unseen_ones():
     features = PatternFeatures(PAIRS, {"n": 2}).fit([["a", "b", "c"], ["a", "b"], ["b", "c"], ["a", "b"]])
     assert features.get_feature_names_out().tolist() == ["a -> b", "b -> c"]
     fresh = [["new"], [], ["b", "x", "c"], *[["a", "b"]] * 9, ["a", "b", "c"], []]
-    matrix = pickle.loads(pickle.dumps(features)).transform(fresh)
+    with pytest.warns(seqql.QueryWarning, match="2 empty"):
+        matrix = pickle.loads(pickle.dumps(features)).transform(fresh)
     assert matrix.toarray().tolist() == [[0, 0], [0, 0], [0, 1], *[[1, 0]] * 9, [1, 1], [0, 0]]
 
 
