@@ -126,7 +126,7 @@ def load_part(run: TaskRun, *hands: Hand, needs: Needs, title: str, definitions:
         landmarks = np.array([least, least + np.gcd.reduce(times - least), times.max(initial=least)])
         summary = Summary(
             *(_readings(log, needs), extent, len(times), log.events, log.timeline, log.tie_broken, landmarks, strata),
-            *([each._replace(codes=each.codes[first]) for each in labels], log.lost, tuple(run.warnings)),
+            *([each._replace(codes=each.codes[first]) for each in labels], _lost(log, hands), tuple(run.warnings)),
         )
         objects = log.objects if needs.names_objects else Texts.of([])
         return Part(summary, log.sequences, stratum, objects, hands if needs.sql or needs.numbers else ())
@@ -188,6 +188,13 @@ def _source_of(source: Source, hands: Sequence[Hand]) -> Source:
 
 def _columns(hands: Sequence[Hand]) -> list[str]:
     return [column for column, _ in hands[0].heading.types]
+
+
+def _lost(log: Log, hands: Sequence[Hand]) -> Lost:
+    """The witnesses are copies of rows that are counted where they belong."""
+    table, witnesses = log.rows.table, sum(hand.witnesses for hand in hands)
+    [(without_object,)] = table.engine.rows(f"SELECT count(*) - count({OBJECT}) FROM {table.relation}")
+    return Lost(log.lost.rows - witnesses, log.lost.roles - ({"object"} if without_object == witnesses else set()))
 
 
 def _readings(log: Log, needs: Needs) -> dict[str, object]:

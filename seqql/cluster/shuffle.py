@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from seqql.data.engine import Engine
 from seqql.data.loading import object_key
 from seqql.data.readers.files import Input, scratch_file
 from seqql.data.readers.formats import read_files
-from seqql.data.roles import mentions, role_columns
+from seqql.data.roles import mentions
 from seqql.data.sources import Origin, Sources
 from seqql.data.sql import identifier, literal
 from seqql.data.tables import Table
@@ -29,6 +29,7 @@ from seqql.runtime import Run
 OBJECT = "seqql_object"
 BYTES_PER_ROW = 25  # of text; a guess, which decides only how the work is split
 COMPRESSION = 5
+MOST_WAYS_OF_WRITING = 50
 
 
 class Block(NamedTuple):
@@ -55,6 +56,7 @@ class Hand:
 
     heading: Heading
     rows: tuple[bytes, ...]
+    witnesses: int  # of those rows
 
     def __sizeof__(self) -> int:
         return sum(map(len, self.rows))
@@ -115,24 +117,53 @@ def deal(run: TaskRun, block: Block, source: Source, used: Collection[str], part
         table, roles = database.table_and_roles(source, used)
         if not roles.object:
             raise DataError("it is one long sequence, which has no objects to deal out")
-        roles_played = {table.column(name) for name in role_columns(replace(roles, object=None))}
-        columns = [each for each in table.types if each in roles_played or any(mentions(text, each) for text in used)]
-        rows = f"SELECT {', '.join(map(identifier, columns))}, {object_key(table, roles.object)} AS {OBJECT}"
-        rows += f", {table.position} AS seqql_position FROM {table.relation}"
-        total = _row_count(table)
-        is_whole = block.file_format != "parquet"
-        begin, end = (0, total) if is_whole else (total * (block.position + edge) // block.shares for edge in (0, 1))
+        typed = [table.column(name) for name in (roles.time, roles.then) if name]
+        typed += [column for column in table.types if any(mentions(text, column) for text in used)]
+        columns = sorted({*typed, *map(table.column, roles.event or ())})
+        rows = _block_rows(table, block, columns, object_key(table, roles.object))
+        witnesses = _witnesses(table, rows, typed)
         kept = "*" if _needs_order(roles) else "* EXCLUDE seqql_position"
-        table.engine.execute(f"""
-            COPY (
-                SELECT {kept}, hash({OBJECT}) % {parts} AS seqql_part FROM ({rows})
-                WHERE seqql_position >= {begin} AND seqql_position < {end} ORDER BY seqql_part
-            ) TO {literal(folder)} (FORMAT parquet, PARTITION_BY seqql_part)
-        """)
-        files = [list(Path(folder, f"seqql_part={part}").glob("*")) for part in range(parts)]
-        types = tuple((column, table.types[column]) for column in sorted(columns))
+        dealt = f"SELECT {kept}, hash({OBJECT}) % {parts} AS seqql_part FROM {rows}"
+        if witnesses:
+            dealt += f" UNION ALL SELECT {kept} REPLACE (NULL AS {OBJECT}), {parts} FROM {rows}"
+            dealt += f" WHERE seqql_position IN {witnesses}"
+        table.engine.execute(
+            f"COPY (FROM ({dealt}) ORDER BY seqql_part) TO {literal(folder)} (FORMAT parquet, PARTITION_BY seqql_part)"
+        )
+        *own, shared = (
+            tuple(map(Path.read_bytes, Path(folder, f"seqql_part={part}").glob("*"))) for part in range(parts + 1)
+        )
+        types = tuple((column, table.types[column]) for column in columns)
         heading = Heading(roles, types, table.untyped, table.decimal_comma)
-        return Dealt(heading, [Hand(heading, tuple(map(Path.read_bytes, each))) for each in files], table.warnings)
+        return Dealt(heading, [Hand(heading, each + shared, len(witnesses)) for each in own], table.warnings)
+
+
+def _block_rows(table: Table, block: Block, columns: Sequence[str], key: str) -> str:
+    cells = ", ".join(map(identifier, columns))
+    rows = f"(SELECT {cells}, {key} AS {OBJECT}, {table.position} AS seqql_position FROM {table.relation})"
+    if block.file_format != "parquet":
+        return rows
+    begin, end = (_row_count(table) * (block.position + edge) // block.shares for edge in (0, 1))
+    return f"(FROM {rows} WHERE seqql_position >= {begin} AND seqql_position < {end})"
+
+
+def _witnesses(table: Table, rows: str, columns: Sequence[str]) -> list[int]:
+    """The rows whose cells are likeliest to settle how these columns are read: the extremes of each way of writing.
+
+    Every part gets them, with no object. They need not be enough, since the client checks that the parts agree.
+    """
+    positions: set[int] = set()
+    for column in columns:
+        if table.types[column].startswith(("VARCHAR", "DECIMAL", "DOUBLE", "FLOAT")):
+            extremes = table.engine.rows(f"""
+                SELECT arg_min(position, cell), arg_max(position, cell), arg_max(position, ltrim(cell, '0123456789'))
+                FROM (SELECT {table.text(column)} AS cell, min(seqql_position) AS position FROM {rows} GROUP BY 1)
+                WHERE cell IS NOT NULL
+                GROUP BY translate(cell, '123456789', '000000000'), cell[1] = '0', strlen(rtrim(cell, '0'))
+                ORDER BY count(*), min(cell) LIMIT {MOST_WAYS_OF_WRITING}
+            """)
+            positions.update(*extremes)
+    return sorted(positions)
 
 
 def hand_of(run: Run, dealt: Dealt, part: int) -> Hand:

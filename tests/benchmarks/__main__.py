@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 
 from tests.benchmarks.attributes import attributes
 from tests.benchmarks.bench import Bench
+from tests.benchmarks.cluster import cluster
 from tests.benchmarks.costs import loading, session, startup
 from tests.benchmarks.episodes import episodes
 from tests.benchmarks.shapes import shapes
@@ -26,6 +27,7 @@ SUITES = {
     "episodes": episodes,
     "attributes": attributes,
     "session": session,
+    "cluster": cluster,
     "streams": streams,
 }
 
