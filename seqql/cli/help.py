@@ -89,6 +89,12 @@ TOPICS = {
         "Find which values in some columns predict which later values.",
         "MINE DEPENDENCIES FROM 'plant.csv' (TIME t) OVER (pump, valve, alarm) LAG 2 LIMIT 3;",
     ),
+    "stream": (
+        "Summarise batches as they come, and ask what was frequent in any range of them.",
+        "CREATE STREAM recent (ERROR 1%) WHERE length <= 3;\n"
+        "INSERT INTO recent FROM shop;\n"
+        "MINE MAXIMAL PATTERNS FROM recent LAST 8 BATCHES HAVING support >= 30%;",
+    ),
     "select": (
         "Keep a result as a table, and query it in SQL.",
         "CREATE TABLE common AS (MINE PATTERNS FROM shop HAVING support >= 30%);\n"
@@ -103,7 +109,7 @@ TOPICS = {
         "Change threads, max_patterns, memory_limit, timeout, escape_formulas or cluster_scheme.",
         "SET memory_limit = '2GB';",
     ),
-    "drop": ("Forget sequences, a table, a taxonomy or a granularity.", "DROP SEQUENCES shop;"),
+    "drop": ("Forget sequences, a table, a stream, a taxonomy or a granularity.", "DROP SEQUENCES shop;"),
 }
 
 

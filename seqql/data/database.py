@@ -126,6 +126,13 @@ class Database:
             sql, values = f"FROM {rows}", {}
         return self._engine.call(lambda connection: Result.from_arrow(connection.sql(sql, params=values)), select.place)
 
+    def explain(self, select: Select, analyze: bool, run: Run) -> list[str]:
+        """DuckDB's own plan."""
+        self._begin(run)
+        statement = self._sources.statement(select)
+        rows = self._engine.rows(f"EXPLAIN {'ANALYZE ' * analyze}{statement.sql()}", statement.values(), select.place)
+        return [line for _, plan in rows for line in plan.splitlines()]
+
     def describe(self, source: Source, run: Run) -> Result:
         """A summary of the sequences. A named table that holds no events has its columns listed instead."""
         self._begin(run)

@@ -39,8 +39,9 @@ class Answer:
         self.kept_objects = sum(part.objects for part in self._kept)
         self.slack = sum(summary.slack for summary in self.summaries)
         spare = question.min_support - 1 - self.slack
-        # A few kept objects get more than their share, since a low threshold would make their search explode.
-        kept_share = min(self.kept_objects, max(spare // 2, spare * self.kept_objects // max(question.objects, 1)))
+        # The kept objects get their part of the threshold and half of what is left: a low one explodes a search.
+        in_proportion = question.min_support * self.kept_objects // max(question.objects, 1)
+        kept_share = min(self.kept_objects, spare, (spare + in_proportion) // 2)
         self.kept_threshold = kept_share + 1
         self.searches_kept = self.kept_threshold <= self.kept_objects
         self._summaries_share = spare - kept_share

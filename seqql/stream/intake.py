@@ -34,29 +34,31 @@ def insert(statement: Insert, database: Database, run: Run) -> None:
     if statement.batch_id in stream.batch_ids:
         run.warn(f"{stream.name} already has the batch with ID {statement.batch_id!r}, so it was not taken again")
         return
-    definition = stream.definition
-    log = database.load(statement.source, run, column_mentions(definition.query))
-    intake = Intake(definition, database, run)
-    window = intake.window_of(log, stream)
-    windows = tilted([*stream.windows, window], definition, intake.merged)
+    log = database.load_once(statement.source, run, column_mentions(stream.definition.query))
+    intake = Intake(stream, database, run)
+    windows = tilted([*stream.windows, intake.window_of(log)], stream.definition, intake.merged)
     run.check()
     stream.advance(windows, statement.batch_id, database.stream(statement.stream, run))
 
 
 @dataclass(frozen=True)
 class Intake:
-    definition: CreateStream
+    stream: Stream
     database: Database
     run: Run
 
-    def window_of(self, log: Log, stream: Stream) -> Window:
-        number, query, times = stream.batches + 1, self.definition.query, log.sequences.step_time
+    @property
+    def definition(self) -> CreateStream:
+        return self.stream.definition
+
+    def window_of(self, log: Log) -> Window:
+        number, query, times = self.stream.batches + 1, self.definition.query, log.sequences.step_time
         if not len(times):
             return Window(number, number, 0, None, None, None)
         span = TimeRange(log.timeline, int(times.min()), int(times.max()))
-        self._require_same_clock(span, stream)
+        self._require_same_clock(span)
         job = StreamJob(query, log, self.database, self.run)
-        if stream.timeline.is_empty:
+        if self.stream.timeline.is_empty:
             job.run = self.run  # the first batch may warn of a misspelt event
         job.compiled(query, 1)  # a batch that does not suit the query is refused now, even if it is only kept
         summary = self._smaller_summary(job) if can_keep(query) else self._summary_at_any_size(job)
@@ -76,12 +78,24 @@ class Intake:
 
     def _smaller_summary(self, job: StreamJob) -> Summary | None:
         """None unless it has fewer patterns than the objects have points. The search stops as soon as that is known."""
-        if allowed_slack(self.definition.error, job.object_count) < LEAST_SLACK:
+        capacity = job.extent.points + FEW_PATTERNS
+        if self._are_too_few(job.object_count) or capacity < self._likely_patterns():
             return None
         try:
-            return self._summary(job, len(job.log.sequences.event) + FEW_PATTERNS)
+            return self._summary(job, capacity)
         except Crowded:
             return None
+
+    def _are_too_few(self, objects: int) -> bool:
+        return allowed_slack(self.definition.error, objects) < LEAST_SLACK
+
+    def _likely_patterns(self) -> int:
+        """Going by the newest summary, or else by the searches that gave up, so that few searches are in vain."""
+        windows = self.stream.windows
+        if summaries := [window.summary for window in windows if window.summary]:
+            return summaries[-1].patterns
+        crowded = [window.kept for window in windows if window.kept and not self._are_too_few(window.kept.objects)]
+        return max((len(kept.sequences.event) * 3 // 2 for kept in crowded), default=0)
 
     def _summary_at_any_size(self, job: StreamJob) -> Summary:
         most = self.run.settings.max_patterns
@@ -99,9 +113,9 @@ class Intake:
         support = counted.counts["support"].astype(np.int64)
         return Summary.of(counted.patterns, support, compiled.vocabulary.names.tolist(), job.object_count, slack)
 
-    def _require_same_clock(self, span: TimeRange, stream: Stream) -> None:
-        joined([*(window.times for window in stream.windows), span])
-        old, new = stream.timeline, span.timeline
+    def _require_same_clock(self, span: TimeRange) -> None:
+        joined([*(window.times for window in self.stream.windows), span])
+        old, new = self.stream.timeline, span.timeline
         durations = parts_of(self.definition.query, Duration)
         has_calendar = any(duration.scale in (Scale.CALENDAR, Scale.NAMED) for duration in durations)
         if has_calendar and not old.is_empty and old.local_zone != new.local_zone:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from itertools import repeat
+from collections.abc import Sequence
+from itertools import count, repeat
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from seqql.kernel import Ints
 from seqql.results.patterns.store import KIND_BITS, KIND_MASK
 
 
-def united(lists: Iterable[Sequence[str]]) -> dict[str, int]:
+def united(lists: Sequence[Sequence[str]]) -> dict[str, int]:
     """A code for each name. Codes rise in print order here as in each list, so recoding keeps anything sorted."""
-    return codes_in_print_order(set().union(*lists))
+    names, longest = set[str]().union(*lists), max(lists, key=len)
+    return dict(zip(longest, count())) if len(longest) == len(names) else codes_in_print_order(names)
 
 
 def codes_of(names: Sequence[str], code_of: dict[str, int]) -> Ints:

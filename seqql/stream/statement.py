@@ -44,7 +44,7 @@ def _plan(statement: Explain, answer: Answer) -> Result:
     search = f"searched at support {answer.kept_threshold:,}" if answer.searches_kept else "too few to search"
     lines = [
         f"stream: {question.stream.name}, with ERROR {printed(question.stream.definition.error * 100)}%",
-        f"covers: {covered}, {question.objects:,} objects in {len(windows):,} windows",
+        f"covers: {covered}, {question.objects:,} objects; windows: {len(windows):,}",
         f"threshold: support_max >= {question.min_support:,}",
         f"summaries: {len(answer.summaries):,}, of {question.objects - answer.kept_objects:,} objects; "
         f"together they undercount by at most {answer.slack:,}",

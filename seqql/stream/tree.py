@@ -35,7 +35,7 @@ class Tree:
     @classmethod
     def union(cls, trees: Sequence[Tree]) -> tuple[Tree, list[Ints]]:
         """The tree of all their patterns, and where the nodes of each are in it."""
-        code_of = united(tree.names for tree in trees)
+        code_of = united([tree.names for tree in trees])
         items = [recoded(tree.edges & ITEM_MASK, codes_of(tree.names, code_of)) for tree in trees]
         # These count from 1, as parents do.
         new_nodes = [np.zeros(len(tree) + 1, np.int64) for tree in trees]

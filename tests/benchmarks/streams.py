@@ -43,21 +43,27 @@ def write_batches(folder, batches, objects, drift):
     return folder
 
 
-def feed(folder, error, support, database=None):
-    """Takes in each file, and mines some of them once at ERROR. Then asks for all history, and mines that again."""
+def feed(folder, error, support, database=None, young_batches=0):
+    """Takes in each file, and mines some of them once at ERROR. Then asks for all history, and mines that again.
+
+    A young stream takes its first batches in turn with the last ones, so that both meet the same load on the machine.
+    """
     files = sorted(folder.iterdir())
     with seqql.connect(database, threads=2) as db, seqql.connect(threads=2) as plain:
 
         def mine_once(file):
             plain.execute(f"MINE PATTERNS FROM {literal(file)} {WHERE} HAVING support >= {error}")
 
+        def insert(stream, file):
+            return best_of(1, lambda: db.execute(f"INSERT INTO {stream} FROM {literal(file)}")).seconds
+
         mine_once(files[1])  # compiles
-        db.execute(f"CREATE STREAM s (ERROR {error}) {WHERE}")
-        batch_seconds, mining_seconds, sizes = [], [], []
+        db.execute(f"CREATE STREAM s (ERROR {error}) {WHERE}; CREATE STREAM young (ERROR {error}) {WHERE}")
+        batch_seconds, young_seconds, mining_seconds, sizes = [], [], [], []
         for number, file in enumerate(files):
-            batch_seconds.append(
-                best_of(1, lambda file=file: db.execute(f"INSERT INTO s FROM {literal(file)}")).seconds
-            )
+            batch_seconds.append(insert("s", file))
+            if (lagging := number + young_batches - len(files)) >= 0:
+                young_seconds.append(insert("young", files[lagging]))
             if number % (len(files) // 25) == 0:
                 mining_seconds.append(best_of(1, lambda file=file: mine_once(file)).seconds)
             sizes.append(sum(db.execute("DESCRIBE s")["bytes"]))
@@ -70,6 +76,7 @@ def feed(folder, error, support, database=None):
     check(exact and all(exact[pattern] in bounds.get(pattern, ()) for pattern in exact), "a support is out of bounds")
     return {
         "batches": batch_seconds,
+        "young": young_seconds,
         "mining": Timed(statistics.mean(mining_seconds)),
         "sizes": sizes,
         "query": query._replace(value=f"{len(bounds):,} patterns for {len(exact):,} that are frequent"),
@@ -95,7 +102,7 @@ def figures_of(what, fed):
 def streams(bench):
     """SPEED's experiment (a million transactions of 1,000 items, in 50 batches), and 1,000 batches with drift.
 
-    A batch's time is the mean of the 32 around it, so that it includes the merging of windows.
+    A batch's time is the mean of 32 (35 to 66, and 969 to 1,000), so that it includes the merging of windows.
     """
     paper = isolated(write_batches, bench.scratch / "paper", 50, 5000, 0)
     drifting = isolated(write_batches, bench.scratch / "drifting", 1000, 1000, 0.1)
@@ -105,8 +112,8 @@ def streams(bench):
     stored = isolated(feed, paper, "0.1%", "1%", bench.scratch / "stream.db")
     figures.append(figures_of("The same with --db", stored)[1])
 
-    fed = isolated(feed, drifting, "1%", "2%")
-    early, late = (Timed(statistics.mean(fed["batches"][begin : begin + 32])) for begin in (34, 968))
+    fed = isolated(feed, drifting, "1%", "2%", young_batches=66)
+    early, late = (Timed(statistics.mean(fed[stream][-32:])) for stream in ("young", "batches"))
     small, large = (max(fed["sizes"][:batches]) for batches in (50, 1000))
     sizes = f"{megabytes(large)} against {megabytes(small)}"
     figures += [
