@@ -54,14 +54,12 @@ def encode(table: Table, text: str, spelling: str = "name") -> Coded:
 
 
 def encode_column(table: Table, column: str) -> Coded:
-    """Code a table's rows by one column. Whole numbers from 0 print in order of value, so they need no text."""
+    """Code a table's rows by one column. Small whole numbers are their own codes, so some codes may go unused."""
     if table.types[column] in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT"):
         (cells,) = table.engine.arrays(f"SELECT {identifier(column)} FROM {table.relation}")
-        numbers, filled = np.ma.getdata(cells), ~np.ma.getmaskarray(cells)
-        values = np.unique(numbers[filled])
-        if values.min(initial=0) >= 0:
-            codes = np.where(filled, np.searchsorted(values, numbers), -1).astype(np.int32)
-            return Coded(codes, len(values), lambda: numerals(values))
+        numbers = np.ma.filled(cells, 0)
+        if numbers.min(initial=0) >= 0 and (count := int(numbers.max(initial=0)) + 1) <= len(numbers):
+            return Coded(np.ma.filled(cells, -1).astype(np.int32), count, lambda: numerals(np.arange(count)))
     return encode(table, table.text(column))
 
 

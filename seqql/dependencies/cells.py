@@ -17,14 +17,15 @@ MOST_VALUES_WITH_BITS = 32  # at this many, a slot's bitsets are as large as its
 class Cells(NamedTuple):
     """A slot is one column at one step of a block, and the antecedent's slots are the first half.
 
-    Cells are numbered slot by slot. `cell_at[slot, position]` is -1 for a null. A cell holds at
-    `postings[posting_start[cell]:posting_start[cell + 1]]`, and at the bits of `bits[bit_row[cell]]` unless that is -1.
+    Cells are numbered slot by slot. `cell_at[slot, position]` is -1 for a null. A cell holds at the `support`
+    positions of `postings[slot]` that end at `posting_end`, and at the bits of `bits[bit_row]` unless that is -1.
     """
 
     slot_start: Ints
     slot_of: Ints
     cell_at: Ints
-    posting_start: Ints
+    support: Ints
+    posting_end: Ints
     postings: Ints
     bit_row: Ints
     bits: Ints
@@ -51,36 +52,44 @@ def cells_of(steps: Steps, rows: Ints, lag: int, block: int, run: Run) -> Cells:
     run.reserve(size, "the index of the cells", "choose a smaller BLOCK, or fewer columns in OVER")
     values = np.tile([len(names) for names in steps.values], 2 * block)
     slot_start = offsets_of(values)
-    cell_at = np.empty((len(values), len(rows)), np.int32)
-    counts = np.zeros(slot_start[-1], np.int64)
-    for slot in range(len(values)):
-        step, column = divmod(slot, columns)
-        codes = steps.codes[:, column][rows + step + (lag - block) * (step >= block)]
-        cell_at[slot] = np.where(codes < 0, -1, codes + slot_start[slot])
-        counts[slot_start[slot] : slot_start[slot + 1]] = np.bincount(codes + 1, minlength=values[slot] + 1)[1:]
-        run.check()
     slot_of = np.repeat(np.arange(len(values)), values)
     has_bits = values[slot_of] <= MOST_VALUES_WITH_BITS
     cells = Cells(
         slot_start,
         slot_of,
-        cell_at,
-        posting_start=offsets_of(counts),
-        postings=np.empty(counts.sum(), np.int32),
+        cell_at=np.empty((len(values), len(rows)), np.int32),
+        support=np.zeros(len(slot_of), np.int64),
+        posting_end=np.empty(len(slot_of), np.int64),
+        postings=np.empty((len(values), len(rows)), np.int32),
         bit_row=np.where(has_bits, np.cumsum(has_bits) - 1, -1),
         bits=np.zeros((has_bits.sum(), (len(rows) + 63) // 64), np.uint64),
     )
-    _index(cells, cells.posting_start.copy())
+
+    def index(slots: Ints) -> None:
+        for slot in slots.tolist():
+            step, column = divmod(slot, columns)
+            _index(cells, slot, steps.codes, column, rows, step if step < block else step - block + lag)
+
+    run.map(index, np.array_split(np.arange(len(values)), min(len(values), 4 * run.settings.threads)), "indexing")
     return cells
 
 
 @in_place_kernel
-def _index(cells: Cells, next_posting: Ints) -> None:
-    for slot in range(len(cells.cell_at)):
-        for position in range(cells.cell_at.shape[1]):
-            cell = cells.cell_at[slot, position]
-            if cell >= 0:
-                cells.postings[next_posting[cell]] = position
-                next_posting[cell] += 1
-                if cells.bit_row[cell] >= 0:
-                    cells.bits[cells.bit_row[cell], position >> 6] |= np.uint64(1) << np.uint64(position & 63)
+def _index(cells: Cells, slot: int, codes: Ints, column: int, rows: Ints, offset: int) -> None:
+    cell_at, first = cells.cell_at[slot], cells.slot_start[slot]
+    for position in range(len(rows)):
+        code = codes[rows[position] + offset, column]
+        cell_at[position] = -1 if code < 0 else first + code
+        if code >= 0:
+            cells.support[first + code] += 1
+    begin = 0
+    for cell in range(first, cells.slot_start[slot + 1]):
+        cells.posting_end[cell] = begin
+        begin += cells.support[cell]
+    for position in range(len(rows)):
+        cell = cell_at[position]
+        if cell >= 0:
+            cells.postings[slot, cells.posting_end[cell]] = position
+            cells.posting_end[cell] += 1
+            if cells.bit_row[cell] >= 0:
+                cells.bits[cells.bit_row[cell], position >> 6] |= np.uint64(1) << np.uint64(position & 63)

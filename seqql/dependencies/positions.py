@@ -34,11 +34,6 @@ def new_sets(cells: Cells, rows: int) -> Sets:
     return sets
 
 
-@helper
-def count_of_cell(cells: Cells, cell: int) -> int:
-    return cells.posting_start[cell + 1] - cells.posting_start[cell]
-
-
 @subroutine
 def narrow(cells: Cells, sets: Sets, path: Ints, length: int, size: int) -> None:
     """Make the set of `path[:length]`, which has `size` positions, from the one before it."""
@@ -48,7 +43,7 @@ def narrow(cells: Cells, sets: Sets, path: Ints, length: int, size: int) -> None
     if sets.has_bits[parent] and cells.bit_row[cell] >= 0:
         _intersect(sets.bits[parent], cells.bits[cells.bit_row[cell]], sets.bits[length])
         sets.has_bits[length], sets.has_list[length] = size * SPARSE >= cells.cell_at.shape[1], False
-    elif sets.has_list[parent] and sets.size[parent] < count_of_cell(cells, cell):
+    elif sets.has_list[parent] and sets.size[parent] < cells.support[cell]:
         _select(cells, sets.lists[parent, : sets.size[parent]], path[parent:length], sets.lists[length])
     else:
         _select_postings(cells, cell, path[:parent], sets.lists[length])
@@ -60,7 +55,7 @@ def tally(cells: Cells, sets: Sets, length: int, slot: int, counts: Ints, met: I
     first, end = cells.slot_start[slot], cells.slot_start[slot + 1]
     found = 0
     if sets.has_bits[length] and first < end and cells.bit_row[first] >= 0:
-        has_nulls = cells.posting_start[end] - cells.posting_start[first] < cells.cell_at.shape[1]
+        has_nulls = cells.posting_end[end - 1] < cells.cell_at.shape[1]
         rest = sets.size[length]
         for cell in range(first, end):
             is_rest = rest == 0 or (cell == end - 1 and not has_nulls)
@@ -89,7 +84,7 @@ def count_of_side(cells: Cells, side: Ints, spare_bits: Ints, spare_list: Ints) 
     rarest, has_bits = side[0], True
     for at in range(len(side)):
         has_bits = has_bits and cells.bit_row[side[at]] >= 0
-        if count_of_cell(cells, side[at]) < count_of_cell(cells, rarest):
+        if cells.support[side[at]] < cells.support[rarest]:
             rarest = side[at]
     if not has_bits:
         return _select_postings(cells, rarest, side, spare_list)
@@ -102,7 +97,8 @@ def count_of_side(cells: Cells, side: Ints, spare_bits: Ints, spare_list: Ints) 
 
 @helper
 def _select_postings(cells: Cells, cell: int, wanted: Ints, selected: Ints) -> int:
-    return _select(cells, cells.postings[cells.posting_start[cell] : cells.posting_start[cell + 1]], wanted, selected)
+    end = cells.posting_end[cell]
+    return _select(cells, cells.postings[cells.slot_of[cell], end - cells.support[cell] : end], wanted, selected)
 
 
 @subroutine

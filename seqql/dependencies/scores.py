@@ -53,3 +53,11 @@ def consequent_bound(terms: Ints, both: int, antecedents: int, outside: int) -> 
     positive = max(score(terms, both, antecedents, both), score(terms, 1, antecedents, 1))
     negative = max(score(terms, 1, antecedents, 1 + outside), score(terms, both, antecedents, both + outside))
     return max(positive, negative)
+
+
+@helper
+def margins_bound(terms: Ints, most_both: int, antecedents: int, consequents: int) -> int:
+    """The best score of two sides with these counts that hold together at most so often. G is convex in that too."""
+    fewest = max(0, antecedents + consequents - (len(terms) - 1))
+    most = min(most_both, consequents)
+    return max(score(terms, fewest, antecedents, consequents), score(terms, most, antecedents, consequents))

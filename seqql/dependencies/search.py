@@ -44,8 +44,7 @@ def search(cells: Cells, admitted: Flags, ranking: Ranking, run: Run) -> list[Ro
 
 def _round(cells: Cells, terms: Ints, wanted: Flags, ranking: Ranking, run: Run) -> Round:
     began, longest = time.perf_counter(), len(wanted) - 1
-    counts = np.diff(cells.posting_start)
-    first_cells = np.flatnonzero(counts[: cells.slot_start[cells.slots // 2]])
+    first_cells = np.flatnonzero(cells.support[: cells.slot_start[cells.slots // 2]])
     tasks = [task for task in np.array_split(first_cells, TASKS_PER_THREAD * run.settings.threads) if len(task)]
     walks = [new_walk(cells, longest, run) for _ in tasks[: run.settings.threads]]
     idle: SimpleQueue[int] = SimpleQueue()
@@ -55,7 +54,7 @@ def _round(cells: Cells, terms: Ints, wanted: Flags, ranking: Ranking, run: Run)
     def explore(task: Ints) -> None:
         walk = walks[number := idle.get()]
         try:
-            walk.stack[: len(task)] = np.column_stack((np.ones_like(task), task, counts[task]))
+            walk.stack[: len(task)] = np.column_stack((np.ones_like(task), task, cells.support[task]))
             walk.registers[STACKED] = len(task)
             while walk.registers[STACKED] and not run.stop[0]:
                 walk.registers[RECORDED] = 0

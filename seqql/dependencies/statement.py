@@ -40,22 +40,19 @@ def mine_dependencies(query: Dependencies, database: Database, run: Run) -> Resu
 
 def explain_dependencies(query: Dependencies, database: Database, run: Run, analyze: bool) -> list[str]:
     job = _Job(query, database, run)
-    length = [] if query.where == ALWAYS else [printed(query.where)]
-    lines = [
-        "strategy: msdd",
-        "why: it is the one search for dependencies, from general sides to specific ones",
-        f"data: {len(job.steps.columns):,} streams, {job.positions:,} positions",
-        f"pushed down: {'; '.join([*length, f'LIMIT {query.limit}, as an optimistic bound on g'])}",
-        "relaxed: nothing",
-        "post-filtered: nothing",
+    sections = [
+        ("data", f"{len(job.steps.columns):,} streams, {job.positions:,} positions"),
+        ("strategy", "msdd: a search from general sides to specific ones"),
+        ("why", "it is the one strategy for dependencies"),
+        ("pushed down", f"LIMIT {query.limit}, as a bound on the g that a branch can reach"),
+        *([] if query.where == ALWAYS else [("", printed(query.where))]),
+        ("relaxed", "nothing"),
+        ("post-filtered", "nothing"),
     ]
-    if analyze:
-        lines += [
-            f"length <= {each.longest}: {each.candidates:,} candidates, {each.pruned:,} pruned, {each.seconds:.3f} s"
-            for each in job.search()
-        ]
-        lines.append(f"rows: {len(job.ranking.best()):,}")
-    return lines
+    for each in job.search() if analyze else ():
+        work = f"search to length {each.longest}: {each.candidates:,} candidates, {each.pruned:,} pruned"
+        sections.append((f"{each.seconds * 1000:11,.1f} ms", work))
+    return [f"{heading:14} {line}" for heading, line in sections]
 
 
 class _Job:

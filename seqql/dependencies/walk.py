@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqql.dependencies.cells import Cells
-from seqql.dependencies.positions import Sets, count_of_cell, count_of_side, narrow, new_sets, tally
+from seqql.dependencies.cells import MOST_VALUES_WITH_BITS, Cells
+from seqql.dependencies.positions import Sets, count_of_side, narrow, new_sets, tally
 from seqql.dependencies.ranking import ANTECEDENTS, BOTH, CONSEQUENTS, FIRST_CELL, LENGTH, SCORE
-from seqql.dependencies.scores import antecedent_bound, consequent_bound, score
-from seqql.kernel import Flags, Ints, helper, in_place_kernel
+from seqql.dependencies.scores import antecedent_bound, consequent_bound, margins_bound, score
+from seqql.kernel import Flags, Ints, helper, in_place_kernel, subroutine
 from seqql.runtime import Run
 
 STACKED, RECORDED, CANDIDATES, PRUNED, CUT_SHORT = range(5)
@@ -75,7 +75,7 @@ def advance(cells: Cells, terms: Ints, walk: Walk, wanted: Flags, bar: tuple[int
         else:
             split = walk.split[length] = walk.split[length - 1]
             antecedents = walk.sets.size[split]
-            most_outside = min(walk.outside[length - 1], count_of_cell(cells, cell) - both)
+            most_outside = min(walk.outside[length - 1], cells.support[cell] - both)
             bound = consequent_bound(terms, both, antecedents, most_outside)
             if _reaches(bound, length, bar):
                 consequents = _count_of_consequent(cells, walk, walk.path[split:length])
@@ -92,7 +92,9 @@ def advance(cells: Cells, terms: Ints, walk: Walk, wanted: Flags, bar: tuple[int
             next_slot = side_slots  # the last cell must be the consequent's
         if length < longest:
             narrow(cells, walk.sets, walk.path, length, both)
-            _push_children(cells, walk, length, next_slot)
+            for slot in range(next_slot, len(cells.cell_at)):
+                if length < longest - 1 or _is_worth_counting(cells, terms, walk, slot, bar):
+                    _push_children(cells, walk, length, slot)
 
 
 @helper
@@ -101,19 +103,35 @@ def _reaches(value: int, length: int, bar: tuple[int, int]) -> bool:
 
 
 @helper
-def _push_children(cells: Cells, walk: Walk, length: int, first_slot: int) -> None:
-    for slot in range(first_slot, len(cells.cell_at)):
-        for at in range(tally(cells, walk.sets, length, slot, walk.counts, walk.met)):
-            cell, pending = walk.met[at], walk.stack[walk.registers[STACKED]]
-            pending[0], pending[1], pending[2] = length + 1, cell, walk.counts[cell]
-            walk.counts[cell] = 0
-            walk.registers[STACKED] += 1
+def _is_worth_counting(cells: Cells, terms: Ints, walk: Walk, slot: int, bar: tuple[int, int]) -> bool:
+    """Whether a path's last cell can come from this slot, judged by the counts of the two sides alone."""
+    first, end, length = cells.slot_start[slot], cells.slot_start[slot + 1], len(walk.path) - 1
+    if end - first > MOST_VALUES_WITH_BITS or not walk.sets.has_bits[length]:
+        return True  # counting is cheaper than judging
+    split = walk.split[length]
+    for cell in range(first, end):
+        walk.path[length] = cell
+        consequents = _count_of_consequent(cells, walk, walk.path[split:])
+        if _reaches(margins_bound(terms, walk.sets.size[length], walk.sets.size[split], consequents), length + 1, bar):
+            return True
+    # A longer round must look again, since a longer consequent has other counts.
+    walk.registers[CUT_SHORT] = 1
+    return False
 
 
 @helper
+def _push_children(cells: Cells, walk: Walk, length: int, slot: int) -> None:
+    for at in range(tally(cells, walk.sets, length, slot, walk.counts, walk.met)):
+        cell, pending = walk.met[at], walk.stack[walk.registers[STACKED]]
+        pending[0], pending[1], pending[2] = length + 1, cell, walk.counts[cell]
+        walk.counts[cell] = 0
+        walk.registers[STACKED] += 1
+
+
+@subroutine
 def _count_of_consequent(cells: Cells, walk: Walk, side: Ints) -> int:
     if len(side) == 1:
-        return count_of_cell(cells, side[0])
+        return cells.support[side[0]]
     # The key has the cells as its digits, and is -1 if they do not fit.
     key, base = 0, len(cells.slot_of)
     for at in range(len(side)):

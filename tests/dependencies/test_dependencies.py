@@ -87,9 +87,17 @@ def test_max_patterns(db):
         db.execute(f"SET max_patterns = 3; {on_cycle('LAG 1 LIMIT 10')}")
 
 
-@pytest.mark.parametrize("values", ["[10, 9, NULL, 0, 9223372036854775807]", "[10, -9, NULL, 0, 9]"])
+@pytest.mark.parametrize(
+    "values", ["[4, 1, NULL, 0, 4]", "[10, 9, NULL, 0, 9223372036854775807]", "[1, -1, NULL, 0, 2]"]
+)
 def test_whole_numbers_are_the_names_that_they_print_as(db, values):
     query = "MINE DEPENDENCIES FROM (SELECT unnest({})::{} AS level) OVER (level) LAG 1 LIMIT 9"
     as_numbers, as_text = (db.execute(query.format(values, kind)).to_dicts() for kind in ("BIGINT", "VARCHAR"))
     assert len(as_numbers) == 2
     assert as_numbers == as_text
+
+
+def test_explain_analyze_shows_the_work(db):
+    plan = db.execute(f"EXPLAIN ANALYZE {on_cycle('LAG 1 WHERE length <= 4 LIMIT 1')}")["plan"]
+    assert "2 streams, 8 positions" in plan[0]
+    assert any("search to length 2: 12 candidates" in line for line in plan)
