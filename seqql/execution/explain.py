@@ -63,7 +63,7 @@ def stage_lines(stage: Stage) -> Iterator[str]:
         took = "" if level.seconds is None else f", {level.seconds * 1000:,.1f} ms"
         yield f"{'':{HEADING_WIDTH}}   length {level.length}: {counts}{took}"
     if len(stage.levels) > MOST_LEVELS:
-        yield f"{'':{HEADING_WIDTH}}   and {len(stage.levels) - MOST_LEVELS:,} longer levels"
+        yield f"{'':{HEADING_WIDTH}}   and so on"
 
 
 def _pushed_down(query: Query, plan: Plan, goal: Goal, is_top_k: bool) -> Iterator[str]:

@@ -14,7 +14,7 @@ from seqql.kernel import Floats, Ints
 
 @dataclass(frozen=True)
 class Ratio:
-    """The product of the numerators over that of the denominators. Over 0 it is null, or infinite if `may_be_infinite`."""
+    """The product of the numerators over that of the denominators. Over 0 it is null, unless it `may_be_infinite`."""
 
     numerators: tuple[Ints, ...]
     denominators: tuple[Ints, ...]
@@ -43,7 +43,7 @@ class Ratio:
         return quotient if self.may_be_infinite else np.where(np.isinf(quotient), np.nan, quotient)
 
     def sign_against(self, value: Fraction) -> Floats:
-        """-1, 0 or 1 as the ratio is below, at or above the value; NaN for null. Near calls are made in whole numbers."""
+        """-1, 0 or 1 as the ratio is below, at or above the value; NaN for null. Near calls are made exactly."""
         approximate = float(max(-(10**300), min(10**300, value)))
         difference = self.floats() - approximate
         near = np.flatnonzero(np.abs(difference) <= 1e-12 * abs(approximate))

@@ -12,12 +12,13 @@ from seqql.execution.job import Job
 from seqql.execution.measures import Ratio
 from seqql.execution.patterns import Counted, count_patterns, pattern_table
 from seqql.kernel import Ints
-from seqql.language.conditions import ALWAYS, And, Compare
+from seqql.language.conditions import ALWAYS, And, Compare, Contains
 from seqql.language.query import Method, Query
 from seqql.language.shapes import ANY_ELEMENT, ANY_PATTERN, Edge, Implication, Shape
 from seqql.mining.reach import farthest, span_tables
 from seqql.mining.search import Crowded, Goal
 from seqql.planner.compiler import Compiled
+from seqql.planner.syntax import parts_of
 from seqql.recognizer.counting import PROBES_HOLDING, PROBES_STARTING
 from seqql.recognizer.problem import MEMBER, WINDOWS, Problem
 from seqql.recognizer.recognize import Recognizer
@@ -33,7 +34,8 @@ def whole_query(query: Query) -> Query:
     mostly among the patterns found, if `WHERE` waits until they have been looked up."""
     if query.shape != ANY_RULE:
         return query
-    return replace(query, shape=ANY_PATTERN, where=ALWAYS if _sides_count_alike(query) else query.where)
+    can_wait = _sides_count_alike(query) and not any(parts_of(query.where, Contains))
+    return replace(query, shape=ANY_PATTERN, where=ALWAYS if can_wait else query.where)
 
 
 def count_rules(job: Job, role: Ints, goal: Goal) -> Counted:

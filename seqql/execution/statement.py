@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from dataclasses import replace
 
 from seqql.data.database import Database
 from seqql.dependencies.statement import explain_dependencies, mine_dependencies
@@ -39,8 +38,7 @@ def explain(statement: Explain, database: Database, run: Run, new_job: NewJob | 
     if statement.dot and not isinstance(query, Query):
         raise QueryError("EXPLAIN DOT draws a shape, and this statement has none", query.place)
     if isinstance(query, Select):
-        explained = replace(query, sql=f"EXPLAIN {'ANALYZE ' * statement.analyze}{query.sql}")
-        lines = database.select(explained, run)["explain_value"][0].splitlines()
+        lines = database.explain(query, statement.analyze, run)
     elif isinstance(query, Dependencies):
         lines = explain_dependencies(query, database, run, statement.analyze)
         lines += ["cluster: not used, since MSDD is one search whose bound every step shares"] * bool(new_job)

@@ -30,6 +30,7 @@ from seqql.runtime import POLL_SECONDS, Run
 
 Advance: TypeAlias = Callable[[Frontier], None]
 OUTPUT_ROWS = 1 << 15
+LEVELS_REPORTED = 100
 LARGEST_ARENA = 2**31 - 1  # frames hold 32-bit offsets
 ADVICE = "raise the support in HAVING, or bound length, gap or span in WHERE"
 
@@ -105,7 +106,7 @@ class Walk:
                 self.busy -= 1
                 self.done += share
                 self.changed.notify_all()
-        return path[:, layout.CANDIDATES :]
+        return path[: LEVELS_REPORTED + 1, layout.CANDIDATES :]
 
     def _take(self) -> Branches | None:
         with self.changed:
@@ -180,7 +181,7 @@ def _gathered(outputs: list[Ints], work: Ints, run: Run) -> Found:
     offsets = offsets_of(nodes[ends, NODE_LENGTH])
     run.reserve(nodes.nbytes + 4 * int(offsets[-1]), "the result", ADVICE)
     items = np.empty(offsets[-1], np.int32)
-    _spell(nodes, np.empty(len(work), np.int32), items)
+    _spell(nodes, np.empty(nodes[:, NODE_LENGTH].max(initial=0), np.int32), items)
     lengths = np.flatnonzero(work[:, 0]).tolist()
     levels = [Level(length, int(work[length, 0]), 0, int(work[length, 1])) for length in lengths]
     return Found(Patterns(offsets, items), nodes[ends, NODE_SUPPORT], nodes[ends, layout.NODE_OTHER_SUPPORT], levels)

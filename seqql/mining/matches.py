@@ -14,7 +14,6 @@ from seqql.recognizer.problem import (
     MINIMAL_WINDOWS,
     OBJECTS,
     OUTSIDER,
-    OVERLAPPING,
     WINDOWS,
     Counting,
     windows_between,
@@ -25,6 +24,7 @@ from seqql.recognizer.problem import (
 LAST, STATE, START, ANCHOR_STEP, FIRST, FLOOR_STEP, CEILING_STEP = range(7)
 FLAT_COLUMNS, SPREAD_COLUMNS = 4, 7
 LONG_AGO = -(2**62)
+WORTH_READING = 256  # points for one match; a longer stretch is counted whole, which is still a bound
 
 
 class Ground(NamedTuple):
@@ -140,20 +140,29 @@ def distinct_starts(ground: Ground, matches: Ints, begin: int, end: int, step_st
 
 
 @helper
-def points_nearby(ground: Ground, reach: Ints, matches: Ints, begin: int, end: int) -> int:
-    """How many points can share an occurrence with a match. Every occurrence that is counted needs one of its own."""
-    count = counted_to = 0
+def points_nearby(
+    ground: Ground, reach: Ints, matches: Ints, begin: int, end: int, event_stamp: Ints, stamp: int
+) -> tuple[int, int]:
+    """Bounds on the points that the members' occurrences cover, and on those that an extension can add to them.
+
+    The pattern's events bear the stamp.
+    """
+    covered = covered_to = later = later_to = 0
     for at in range(end - ground.columns, begin - 1, -ground.columns):
         last = matches[at + LAST]
-        if ground.role[ground.step_object[last]] != OUTSIDER:
-            # A minimal window is known by its start, which is not after the match.
-            farthest = last
-            if ground.counting.method == OVERLAPPING:
-                farthest = reach[SPAN_END, matches[at + START] if ground.keeps_start else last]
-            first_point = max(counted_to, ground.step_start[reach[SPAN_BEGIN, last]])
-            counted_to = max(counted_to, ground.step_start[farthest + 1])
-            count += max(0, counted_to - first_point)
-    return count
+        if ground.role[ground.step_object[last]] == OUTSIDER:
+            continue
+        earliest = ground.step_start[reach[SPAN_BEGIN, last]]
+        first_point, covered_to = max(covered_to, earliest), ground.step_start[last + 1]
+        covered += covered_to - first_point
+        if covered_to - first_point <= WORTH_READING:
+            for point in range(first_point, covered_to):
+                covered -= event_stamp[ground.event[point]] != stamp
+        first_point = max(later_to, ground.step_start[last] if ground.columns == FLAT_COLUMNS else earliest)
+        farthest = reach[SPAN_END, matches[at + START] if ground.keeps_start else last]
+        later_to = max(later_to, ground.step_start[farthest + 1])
+        later += max(0, later_to - first_point)
+    return covered, later
 
 
 @helper

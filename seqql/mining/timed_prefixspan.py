@@ -70,6 +70,7 @@ class Scratch(NamedTuple):
     items: Ints  # those with a tally
     cover: Ints  # [move, column]
     step_stamp: Ints
+    event_stamp: Ints
 
 
 class Shape(NamedTuple):
@@ -96,6 +97,7 @@ def search(problem: Problem, goal: Goal, run: Run) -> Found:
             items=np.empty(items + 1, np.int64),
             cover=np.zeros((len(problem.automaton.moves), 5), np.int64),
             step_stamp=np.zeros(len(problem.step_object) * (problem.counting.method == MINIMAL_WINDOWS), np.int64),
+            event_stamp=np.zeros(problem.event_count, np.int64),
         )
         return partial(_advance, goal, problem.hierarchy, ground, shape, scratch)
 
@@ -147,15 +149,13 @@ def _advance(
         end = stack[top, pending.END] = tidy(source, begin, stack[top, pending.END], ground.columns)
         points_so_far = stack[top, POINTS_SO_FAR]
         enter(frontier, length, item)
-        if length and method == WINDOWS:
-            bound = support_of(ground, accepting, source, begin, end, False)[0]
-        elif length and method != OBJECTS and method != DISTINCT:
-            start_may_move = ground.columns != FLAT_COLUMNS and path[length, pending.SIZE] == 1
-            if counts_itself(ground) and not start_may_move:
-                registers[pending.STAMP] += 1
-                bound = distinct_starts(ground, source, begin, end, scratch.step_stamp, registers[pending.STAMP])
-            else:
-                bound = min(bound, points_nearby(ground, shape.reach.table, source, begin, end))
+        most = bound
+        if length and method != OBJECTS:
+            registers[pending.STAMP] += 1
+            stamp = registers[pending.STAMP]
+            own, extended = _bounds(ground, shape, scratch, path, length, source, begin, end, stamp)
+            bound = min(bound, extended)
+            most = min(bound, own)
         needed = needed_support(goal, length + 1)
 
         extensions = tallied = size = 0
@@ -177,10 +177,10 @@ def _advance(
             path[length + 1, pending.FREQUENT] += extensions
 
         registers[pending.STACKED] = top
-        if length and bound >= needed_support(goal, length):
+        if length and most >= needed_support(goal, length):
             support, other_support = support_of(ground, accepting, source, begin, end, True)
             if not counts_itself(ground):
-                support = min(bound, points_so_far) if support + other_support else 0
+                support = min(most, points_so_far) if support + other_support else 0
             record(frontier, goal, length, support, other_support)
         if extensions:
             pending.sort_numbers(scratch.items, extensions)
@@ -196,6 +196,36 @@ def _advance(
             _sweep(ground, shape, scratch, frontier, goal, source, begin, end, length, item, True)
             for at in range(extensions):
                 _clear(tally, scratch.items[at])
+
+
+@helper
+def _bounds(
+    ground: Ground,
+    shape: Shape,
+    scratch: Scratch,
+    path: Ints,
+    length: int,
+    source: Ints,
+    begin: int,
+    end: int,
+    stamp: int,
+) -> tuple[int, int]:
+    """What the matches say of the pattern's own support, and of that of all that follows from it."""
+    method = ground.counting.method
+    start_may_move = ground.columns != FLAT_COLUMNS and path[length, pending.SIZE] == 1
+    if method == WINDOWS:
+        bound = support_of(ground, shape.automaton.accepting, source, begin, end, False)[0]
+        return bound, bound
+    if counts_itself(ground) and not start_may_move:
+        bound = distinct_starts(ground, source, begin, end, scratch.step_stamp, stamp)
+        return bound, bound
+    for prefix in range(1, length + 1):
+        scratch.event_stamp[path[prefix, pending.LAST_ITEM] >> KIND_BITS] = stamp
+    covered, later = points_nearby(ground, shape.reach.table, source, begin, end, scratch.event_stamp, stamp)
+    if method == DISTINCT:
+        return covered // length, covered // length
+    # A minimal window is known by its first point, and an overlapping occurrence by any new one.
+    return covered, covered + later * (start_may_move or method != MINIMAL_WINDOWS)
 
 
 @helper

@@ -40,7 +40,7 @@ def goal_of(query: Query, basis: int) -> Goal:
 
 
 def free_repeat(query: Query) -> Repeat | None:
-    """The shape, if it only repeats `.` or one term. Bounds on size and width and a choice of points then say it all."""
+    """The shape, if it only repeats `.` or one term. Bounds on size and width and a choice of points then say it."""
     repeat = Repeat(query.shape, 1, 1) if isinstance(query.shape, Element) else query.shape
     if isinstance(repeat, Repeat) and (repeat.body == ANY_ELEMENT or repeated_term(repeat)):
         return repeat

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqql.data.assembly import owners
 from seqql.data.relations import Relation
 from seqql.errors import LimitError
 from seqql.kernel import Flags, Ints
@@ -47,9 +48,21 @@ def row_tests_of(query: Query, vocabulary: Vocabulary) -> tuple[RowTests, Flags 
     for least, weight, tally in zip(lightest, weights, tallies, strict=True):
         np.minimum.at(least, vocabulary.sequences.event[point], weight * (tally.kind != NEAREST))
     bounds = np.array([tally[:2] for tally in tallies], np.int64).reshape(-1, 2)
-    too_heavy = [each.weight > each.bound for each in tallies if each.kind == SUM and each.weight.min(initial=0) >= 0]
-    usable = vocabulary.points_with(~np.logical_or.reduce(too_heavy)) if too_heavy else None
+    sums = [tally for tally in tallies if tally.kind == SUM]
+    usable = vocabulary.points_with(_light_rows(sums, vocabulary)) if sums else None
     return RowTests(row_start, bounds, weights, lightest, *_relation_tables(relations, relation_row)), usable
+
+
+def _light_rows(sums: list[Tally], vocabulary: Vocabulary) -> Flags:
+    """The rows that stay within every bound if all the other points of their object weigh as little as they can."""
+    row = vocabulary.rows_behind[1]
+    row_object = owners(vocabulary.sequences.object_start)[vocabulary.row_step]
+    is_light = np.ones(len(row_object), np.bool_)
+    for _, bound, weight in sums:
+        relief = np.zeros(len(vocabulary.sequences.object_start), np.int64)
+        np.add.at(relief, row_object[row], np.minimum(weight[row], 0))
+        is_light &= np.maximum(weight, 0) + relief[row_object] <= bound
+    return is_light
 
 
 def _tallies(aggregate: Aggregate, vocabulary: Vocabulary) -> Iterator[Tally]:
@@ -62,16 +75,16 @@ def _tallies(aggregate: Aggregate, vocabulary: Vocabulary) -> Iterator[Tally]:
     values = values * present
     is_within = values <= whole_bound(operator, target)
     inside, outside = present & is_within, present & ~is_within
-    if not present.all():
-        yield Tally(SUM, -1, -present.astype(np.int64))
-    if function == "min":
-        yield Tally(SUM, -1, -inside.astype(np.int64))
-    elif function == "max":
+    # No aggregate of nulls alone passes, and only a sum can pass with no value inside the bound.
+    needed = present if function == "sum" else inside
+    if not needed.all():
+        yield Tally(SUM, -1, -needed.astype(np.int64))
+    if function == "max":
         yield Tally(SUM, 0, outside.astype(np.int64))
     elif function == "sum":
         _require_exact(aggregate, values, Fraction(0), vocabulary)
         yield Tally(SUM, whole_bound(operator, target), values)
-    else:
+    elif function != "min":
         _require_exact(aggregate, values, target, vocabulary)
         excess = (values * target.denominator - target.numerator) * present
         if function == "avg":
