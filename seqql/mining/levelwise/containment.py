@@ -23,7 +23,8 @@ from seqql.runtime import Run
 # The trail has a row for each item on the way to a node: the node and the end of its siblings, the first item of
 # its element, the end of its event's points, and the last step of the earliest occurrence up to it.
 NODE, NODE_END, ELEMENT, POINTS_END, LAST_STEP = range(5)
-FEW_CHILDREN = 16
+TRAIL_COLUMNS = 5
+FEW_CHILDREN = 16  # past this, skip to the next event that the object has
 NOT_CONTAINED = -1
 
 
@@ -59,7 +60,9 @@ class TreeCounter:
     def __call__(self, candidates: Ints) -> Ints:
         length, support = candidates.shape[1], np.zeros(len(candidates), np.int64)
         scratch = Scratch(
-            *(np.zeros(shape, np.int64) for shape in ((self._event_count, 2), (length, 5), (length, length)))
+            points=np.zeros((self._event_count, 2), np.int64),
+            trail=np.zeros((length, TRAIL_COLUMNS), np.int64),
+            cursors=np.zeros((length, length), np.int64),
         )
         _count(self._objects, self._limits, self._pull, tree_of(candidates), scratch, support, self._stop)
         return support
@@ -91,11 +94,8 @@ def _count(
                 node += 1
                 if node_end - node > FEW_CHILDREN:
                     point = skip_to(objects.event, begin, end, event)
-                    node = (
-                        skip_to(tree.item, node, node_end, objects.event[point] << KIND_BITS)
-                        if point < end
-                        else node_end
-                    )
+                    next_event = objects.event[point] if point < end else len(points)
+                    node = skip_to(tree.item, node, node_end, next_event << KIND_BITS)
                 continue
             joins = tree.item[node] & KIND_MASK == SAME
             low = (limits.floor if joins else limits.earliest)[trail[depth - 1, LAST_STEP]] if depth else 0
@@ -104,8 +104,7 @@ def _count(
                 for item in range(depth):
                     cursors[depth, item] = cursors[depth - 1, item]
                 cursors[depth, depth], trail[depth, POINTS_END] = points[event, 0], points[event, 1]
-                trail[depth, ELEMENT] = trail[depth - 1, ELEMENT] if joins else depth
-                element = trail[depth, ELEMENT]
+                element = trail[depth, ELEMENT] = trail[depth - 1, ELEMENT] if joins else depth
                 if joins and element:  # the new item must come after the element before its own, too
                     element, low = trail[element - 1, ELEMENT], 0
                 last = _contains(objects.step, limits, pull, trail, cursors[depth, : depth + 1], element, low)

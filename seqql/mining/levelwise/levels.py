@@ -71,6 +71,8 @@ class Levelwise:
         frequent_counts: list[int] = []
 
         def one_pass(heads: slice) -> Pass:
+            if sum(frequent_counts) > room:  # to raise here would cancel the statement, which may yet try again
+                heads = slice(0)
             part = Join(join.heads[heads], join.tails, join.begin[heads], join.end[heads])
             candidates, pruned = sift(self.problem, self.goal, sieve, part, shorter, self.run.stop)
             support = self.count(candidates, shorter) if len(candidates) else np.zeros(0, np.int64)
@@ -79,11 +81,7 @@ class Levelwise:
             self.run.reserve(2 * held_bytes + sum(frequent_counts) * (8 * length + 16), "the search", ADVICE)
             return Pass(candidates[is_frequent], support[is_frequent], int((support != UNCOUNTED).sum()), pruned)
 
-        # Raising Crowded on a worker would cancel the statement, which may go on with a higher threshold.
-        def unless_crowded(heads: slice) -> Pass:
-            return one_pass(heads if sum(frequent_counts) <= room else slice(0))
-
-        passes = self.run.map(unless_crowded, self._cuts(join, length), f"counting length {length}")
+        passes = self.run.map(one_pass, self._cuts(join, length), f"counting length {length}")
         if sum(frequent_counts) > room:
             raise Crowded
         return passes

@@ -169,7 +169,7 @@ def _join(
     partner = IdList(postings.step, begin + repeats, begin, end - begin - repeats)
     if growth.joins_siblings and sibling >= 0 and not repeats:
         offset = pattern[LIST_OFFSETS] + sibling
-        begin, end = np.int64(source[offset]), np.int64(source[offset + 1])
+        begin, end = source[offset] + 0, source[offset + 1] + 0  # widened, as the other lists' offsets are
         partner = IdList(source, begin, (begin + end) // 2, (end - begin) // 2)
     begin, end = pattern[pending.BEGIN], pattern[pending.END]
     own = IdList(source, begin, (begin + end) // 2, (end - begin) // 2) if length else partner
