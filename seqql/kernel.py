@@ -34,7 +34,11 @@ def in_place_kernel(function: Function) -> Function:
 def helper(function: Function, inline: bool = True) -> Function:
     """Compile a function that only kernels call. It cannot allocate or return arrays, so it counts no references."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": inline}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    compiled = numba.njit(error_model="numpy", **options)(function)
+    # Otherwise numba compiles it again for each constant that it is called with, which doubles the first run.
+    template_for = compiled.get_call_template
+    compiled.get_call_template = lambda types, named: template_for(tuple(map(numba.types.unliteral, types)), named)
+    return cast(Function, compiled)
 
 
 def subroutine(function: Function) -> Function:

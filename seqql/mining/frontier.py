@@ -18,8 +18,8 @@ from seqql.results.patterns.store import KIND_BITS, KIND_MASK, SAME
 LENGTH, ITEM, SUPPORT, BEGIN, END, FRAME_END, OWN_1, OWN_2, OWN_3 = range(9)
 PENDING_COLUMNS = 9
 # The path has a row for each prefix of the current pattern, and counts the work at each length.
-LAST_ITEM, SIZE, LAST_WIDTH, WIDTH, CANDIDATES, FREQUENT = range(6)
-PATH_COLUMNS = 6
+LAST_ITEM, SIZE, LAST_WIDTH, WIDTH, SHAPE_STATE, CANDIDATES, FREQUENT = range(7)
+PATH_COLUMNS = 7
 # The output is a trie in preorder. A prefix that is there only to lead to others has support 0.
 NODE_LENGTH, NODE_ITEM, NODE_SUPPORT, NODE_OTHER_SUPPORT = range(4)
 # The registers: rows in use, the length of the patterns whose frame is `shared`, how much of the path the output

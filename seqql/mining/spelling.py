@@ -31,18 +31,21 @@ class Speller:
         """The state that each item leads to."""
         letters = self._terms.event_class[items >> KIND_BITS] << KIND_BITS | items & KIND_MASK
         keys, inverse = np.unique(states.astype(np.int64) << 32 | letters, return_inverse=True)
-        self._targets |= {key: self._target(key) for key in keys.tolist() if key not in self._targets}
+        self._targets |= {
+            key: self.target(key >> 32, (key & 0xFFFFFFFF) >> KIND_BITS, key & KIND_MASK)
+            for key in keys.tolist()
+            if key not in self._targets
+        }
         return np.array([self._targets[key] for key in keys.tolist()], np.int64)[inverse]
 
     def accepts(self, states: Ints) -> Flags:
         return np.array([self._automaton.accepting[list(each)].any() for each in self.state_sets])[states]
 
-    def _target(self, key: int) -> int:
-        event_class, kind = (key & 0xFFFFFFFF) >> KIND_BITS, key & KIND_MASK
+    def target(self, before: int, event_class: int, kind: int) -> int:
         first_move, verdict = self._automaton.first_move, self._terms.verdict
         targets = {
             target
-            for state in self.state_sets[key >> 32]
+            for state in self.state_sets[before]
             for move_kind, term, target, _ in self._automaton.moves[first_move[state] : first_move[state + 1]].tolist()
             if move_kind == kind and verdict[term, event_class] != NEVER
         }

@@ -4,10 +4,23 @@ from __future__ import annotations
 
 import numpy as np
 
+from seqql.data.assembly import owners
 from seqql.data.sequences import Sequences
 from seqql.kernel import Flags, Ints, helper, in_place_kernel
-from seqql.mining.reach import EARLIEST, LATEST, Reach
-from seqql.recognizer.problem import GUARD, KIND, TARGET, TERM, Automaton, Problem, Terms, fits, permits, remembered
+from seqql.mining.reach import EARLIEST, LATEST, Reach, reach_of
+from seqql.recognizer.problem import (
+    GUARD,
+    KIND,
+    NEVER,
+    TARGET,
+    TERM,
+    Automaton,
+    Problem,
+    Terms,
+    fits,
+    permits,
+    remembered,
+)
 from seqql.results.patterns.store import SAME
 from seqql.runtime import Run
 
@@ -37,6 +50,26 @@ def soonest_ends(problem: Problem, reach: Reach, run: Run) -> Ints:
         return soonest
 
     return remembered(problem.of_query, "soonest_ends", build)
+
+
+def viable_points(problem: Problem, run: Run) -> Flags | None:
+    """The usable points, less those after which no reading of a repeating shape can be completed."""
+
+    def build() -> Flags | None:
+        automaton, (event_class, verdict, _) = problem.automaton, problem.terms
+        repeats = (automaton.moves[:, TARGET] <= owners(automaton.first_move)).any()
+        if problem.shape_is_free or not repeats or automaton.accepting[1:].all():
+            return problem.usable
+        soonest = soonest_ends(problem, reach_of(problem, run), run)
+        if not len(soonest):
+            return problem.usable
+        viable = np.zeros(len(problem.sequences.event), np.bool_)
+        for term, target in np.unique(automaton.moves[:, [TERM, TARGET]], axis=0).tolist():
+            may_fit = (verdict[term] != NEVER)[event_class][problem.sequences.event]
+            viable |= may_fit & (soonest[:, target] != NEVER_ENDS)[problem.point_step]
+        return viable if problem.usable is None else viable & problem.usable
+
+    return remembered(problem.of_query, "viable_points", build)
 
 
 SCANNED, NEAREST, LEAST = range(3)  # for a move: how far back it has read, its last success, and the best so far

@@ -32,7 +32,19 @@ from seqql.planner.syntax import conjuncts
 from seqql.planner.terms import TermBook
 from seqql.planner.timing import RuleBook
 from seqql.planner.vocabulary import Vocabulary
-from seqql.recognizer.problem import MEMBER, MULTISET, SEQUENCE, TIME_CLOCK, WHOLE, Counting, Layout, Problem
+from seqql.recognizer.problem import (
+    AT_LEAST,
+    MEMBER,
+    MULTISET,
+    SEQUENCE,
+    STEP_CLOCK,
+    TIME_CLOCK,
+    WHOLE,
+    Counting,
+    Layout,
+    Problem,
+    Timing,
+)
 from seqql.results.patterns.store import Patterns
 
 
@@ -98,7 +110,7 @@ def compile_query(query: Query, vocabulary: Vocabulary, database: Database) -> C
     automaton = automaton_of(positions, terms, rules)
     row_tests, light_points = row_tests_of(query, vocabulary)
     usable = [terms.points(term) for term in _needed_of_every_point(query, vocabulary)]
-    usable += [] if light_points is None else [light_points]
+    usable += [points for points in (light_points, _in_long_objects(timing, vocabulary)) if points is not None]
     problem = Problem(
         *(vocabulary.sequences, len(vocabulary.names), vocabulary.hierarchy, automaton, terms.tables()),
         *(timing, layout, row_tests, counting),
@@ -108,6 +120,18 @@ def compile_query(query: Query, vocabulary: Vocabulary, database: Database) -> C
         of_sequences=vocabulary.cache,
     )
     return Compiled(query, vocabulary, problem, positions, windows, root_points)
+
+
+def _in_long_objects(timing: Timing, vocabulary: Vocabulary) -> Flags | None:
+    """The points of the objects that last as long as the span must."""
+    object_start, step_start, _, _ = vocabulary.sequences
+    first, last = object_start[:-1], object_start[1:] - 1
+    lasts_long = [
+        (last - first if clock == STEP_CLOCK else timing.clocks[clock, last] - timing.clocks[clock, first]) >= bound
+        for base, test, clock, _, bound in timing.rules.tolist()
+        if (base, test) == (WHOLE, AT_LEAST)
+    ]
+    return np.repeat(np.logical_and.reduce(lasts_long), np.diff(step_start[object_start])) if lasts_long else None
 
 
 def _in_a_row(parts: list[Shape]) -> Shape:

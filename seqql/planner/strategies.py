@@ -89,7 +89,8 @@ def _prefixspan(problem: Problem) -> Search:
     _require_sequence(problem)
     left_out = relaxation.left_out_of_growth(problem)
     if relaxation.is_untimed(problem):
-        return Search("prefixspan", "projection on first matches, with equal suffixes merged", left_out, not left_out)
+        prunes_closed = problem.shape_is_free and not left_out
+        return Search("prefixspan", "projection on first matches, with equal suffixes merged", left_out, prunes_closed)
     return Search("timed_prefixspan", "projection on the partial matches of the timed automaton", left_out)
 
 

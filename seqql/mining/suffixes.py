@@ -1,0 +1,204 @@
+"""The frames of PrefixSpan without timing limits.
+
+A pattern's frame holds the suffixes that follow it, with only the extensions that are frequent there, renumbered as
+symbols. Equal suffixes merge into one weighted row, so frames shrink fast. A frame is laid out as
+
+    the item of each symbol | for each symbol, its first match in each row as (next entry, row) | the rows
+
+and a row as `weight, end, entries...`. An entry is `symbol * 2 + ends_group`. A step gives a group of the events
+that could start the next element, and then, if it holds the pattern's last element, a group of those that could
+join that element. So the rest of any matched group joins the matched symbol, whichever kind it is.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from seqql.kernel import Ints, helper
+from seqql.mining.frontier import STAMP, sort_numbers
+from seqql.results.patterns.store import KIND_MASK, NEXT, SAME
+
+WEIGHT, ROW_END, HEADER = 0, 1, 2  # a weight is `objects * 2 + are_outsiders`
+
+
+class Scratch(NamedTuple):
+    """An extension is `symbol * 2 + kind`, with a symbol of the frame that is being read."""
+
+    tally: Ints  # by extension: `objects << 32 | rows`
+    seen: Ints  # by extension or symbol: the stamp of the last row that had it
+    entry: Ints  # by extension: its entry in the frame that is being written, or 0
+    chosen: Ints  # the frequent extensions
+    cursor: Ints  # by new symbol: where its next match goes
+    row_by_hash: Ints
+
+
+@helper
+def count_extensions(
+    source: Ints, begin: int, end: int, symbol: int, has_sets: bool, scratch: Scratch, registers: Ints
+) -> int:
+    """Tally each extension once for each row. Returns the number of entries read."""
+    tally, seen = scratch.tally, scratch.seen
+    stamp, entries = registers[STAMP], 0
+    for match in range(np.uint64(begin), np.uint64(end), np.uint64(2)):
+        at, row = source[match], source[match + np.uint64(1)]
+        weight, row_end = source[row + WEIGHT], source[row + ROW_END]
+        gain = (0 if weight & 1 else np.int64(weight >> 1) << 32) + 1
+        stamp += 1
+        entries += np.int64(row_end) - np.int64(at)
+        if has_sets:
+            joins, is_later = not source[at - 1] & 1, source[at - 1] & 1 != 0
+            for position in range(at, row_end):
+                entry = source[position]
+                for kind in range(SAME, NEXT + 1):
+                    if is_later if kind == NEXT else joins:
+                        extension = entry & 0xFFFFFFFE | kind
+                        tally[extension] += gain * (seen[extension] != stamp)
+                        seen[extension] = stamp
+                joins = (joins or entry >> 1 == symbol) and not entry & 1
+                is_later |= entry & 1 != 0
+        else:
+            for position in range(at, row_end):
+                extension = source[position]  # an entry that ends its group reads as an extension of kind NEXT
+                tally[extension] += gain * (seen[extension] != stamp)
+                seen[extension] = stamp
+    registers[STAMP] = stamp
+    return entries
+
+
+@helper
+def list_candidates(source: Ints, begin: int, end: int, symbols: int, entries: int, scratch: Scratch) -> int:
+    """Put the tallied extensions in `chosen`, rising, at a cost that a large alphabet does not raise."""
+    count = 0
+    if symbols <= 16 * entries:
+        for extension in range(2 * symbols):
+            scratch.chosen[count] = extension
+            count += scratch.tally[extension] != 0
+        return count
+    for match in range(begin, end, 2):
+        for position in range(source[match], source[source[match + 1] + ROW_END]):
+            for kind in range(SAME, NEXT + 1):
+                extension = source[position] & 0xFFFFFFFE | kind
+                if scratch.tally[extension] and scratch.seen[extension]:
+                    scratch.seen[extension] = 0
+                    scratch.chosen[count] = extension
+                    count += 1
+    sort_numbers(scratch.chosen, count)
+    return count
+
+
+@helper
+def open_frame(source: Ints, first_symbol: int, extensions: int, arena: Ints, frame: int, scratch: Scratch) -> int:
+    """Make the chosen extensions the symbols of a new frame. Returns where its rows begin."""
+    free = frame + extensions
+    for new in range(extensions):
+        extension = scratch.chosen[new]
+        arena[frame + new] = source[first_symbol + (extension >> 1)] & ~KIND_MASK | extension & 1
+        scratch.entry[extension] = 2 * new + 1
+        scratch.cursor[new] = free
+        free += 2 * ((scratch.tally[extension] & 0xFFFFFFFF) + 1)  # one spare, so that listing needs no branch
+    return free
+
+
+@helper
+def project(
+    source: Ints,
+    begin: int,
+    end: int,
+    symbol: int,
+    has_sets: bool,
+    arena: Ints,
+    free: int,
+    scratch: Scratch,
+    registers: Ints,
+) -> int:
+    """Write the rows of the new frame and its symbols' matches. Returns where the frame ends."""
+    seen, cursor, row_by_hash = scratch.seen, scratch.cursor, scratch.row_by_hash
+    slots = 2
+    while slots < end - begin:
+        slots *= 2
+    for slot in range(slots):
+        row_by_hash[slot] = 0
+    row, stamp = np.uint32(free), registers[STAMP]
+    for match in range(np.uint64(begin), np.uint64(end), np.uint64(2)):
+        at, old_row = source[match], source[match + np.uint64(1)]
+        weight, first = source[old_row + WEIGHT], np.uint32(row + HEADER)
+        if has_sets:
+            last = _copy_groups(source, at, source[old_row + ROW_END], symbol, scratch.entry, arena, first)
+        else:
+            last = first
+            for position in range(at, source[old_row + ROW_END]):
+                entry = scratch.entry[source[position]]
+                arena[last] = entry
+                last = np.uint32(last + (entry & 1))
+        if last == first:
+            continue
+        digest = np.uint32(weight & 1)
+        for position in range(first, last):
+            digest = np.uint32(digest * 31 + arena[position] + 1)
+        slot = (np.int64(digest) * 0x61C88647 >> 24) & (slots - 1)
+        twin = row_by_hash[slot]
+        if twin and (arena[twin + WEIGHT] ^ weight) & 1 == 0 and _same_entries(arena, twin, first, last):
+            arena[twin + WEIGHT] += weight & 0xFFFFFFFE
+            continue
+        row_by_hash[slot] = row
+        arena[row + WEIGHT], arena[row + ROW_END] = weight, last
+        stamp += 1
+        for position in range(first, last):
+            new = arena[position] >> 1
+            listed = cursor[new]
+            arena[listed], arena[listed + 1] = position + 1, row
+            cursor[new] = listed + 2 * (seen[new] != stamp)
+            seen[new] = stamp
+        row = last
+    registers[STAMP] = stamp
+    return np.int64(row)
+
+
+@helper
+def _copy_groups(source: Ints, at: int, row_end: int, symbol: int, entry_of: Ints, arena: Ints, first: int) -> int:
+    last, position = np.int64(first), np.int64(at)
+    joins_from = -1 if source[position - 1] & 1 else position
+    while position < row_end:
+        group_begin, is_later = last, joins_from < 0
+        ends_group = False
+        while not ends_group:
+            entry = source[position]
+            position += 1
+            ends_group = entry & 1 != 0
+            if entry >> 1 == symbol:
+                joins_from = position
+            new_entry = entry_of[entry | NEXT] * is_later
+            arena[last] = new_entry & 0xFFFFFFFE
+            last += new_entry & 1
+        arena[last - 1] |= last > group_begin
+        if joins_from >= 0:
+            group_begin = last
+            for joining in range(joins_from, position):
+                new_entry = entry_of[source[joining] & 0xFFFFFFFE]
+                arena[last] = new_entry & 0xFFFFFFFE
+                last += new_entry & 1
+            arena[last - 1] |= last > group_begin
+            joins_from = -1
+    return np.uint32(last)
+
+
+@helper
+def _same_entries(arena: Ints, row: int, first: int, last: int) -> bool:
+    shift = np.int64(first) - np.int64(row + HEADER)
+    if arena[row + ROW_END] + shift != last:
+        return False
+    for position in range(first, last):  # noqa: SIM110 (numba compiles no generators)
+        if arena[position] != arena[position - shift]:
+            return False
+    return True
+
+
+@helper
+def outsiders(source: Ints, begin: int, end: int) -> int:
+    objects = 0
+    for match in range(begin, end, 2):
+        weight = np.int64(source[source[match + 1] + WEIGHT])
+        objects += (weight >> 1) * (weight & 1)
+    return objects
