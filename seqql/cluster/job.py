@@ -16,7 +16,8 @@ from seqql.cluster.outline import excerpt
 from seqql.cluster.parts import Needs, Setting
 from seqql.cluster.pieces import Cut, Piece
 from seqql.cluster.schemes import Scheme, choose, is_open_ended, obstacle_to_dealing
-from seqql.cluster.spread import Files, Spread, Undealt, deal_out, rows_per_task
+from seqql.cluster.shuffle import Undealt
+from seqql.cluster.spread import Files, Spread, deal_out, rows_per_task
 from seqql.cluster.workers import Workers
 from seqql.data.database import Database
 from seqql.data.log import Log
@@ -190,7 +191,7 @@ class ClusterJob(Job):
             raise Undealt("a long search of so small a source may need all of it on every worker")
         definitions = self.database.definitions()
         key = files, Needs.of(query), self.capacity, definitions if query.source.roles.session_gap else None
-        if workers.kept[0] != key:
+        if workers.kept[0] != key or any(part.cancelled() for part in workers.kept[1].parts):
             workers.kept = None, None
             workers.kept = key, deal_out(query, files, rows, definitions, workers, self.capacity, self.run)
         return workers.kept[1]

@@ -11,7 +11,7 @@ import numpy as np
 from seqql.data.sequences import Sequences
 from seqql.kernel import Ints
 from seqql.mining.reach import span_tables
-from seqql.recognizer.problem import DISTINCT, OVERLAPPING, Counting, Problem
+from seqql.recognizer.problem import DISTINCT, OVERLAPPING, TIME_CLOCK, Counting, Problem
 from seqql.runtime import Run
 
 IN_SCAN_ORDER = (OVERLAPPING, DISTINCT)
@@ -40,13 +40,18 @@ class Piece:
 
     @classmethod
     def whole(cls, problem: Problem, stratum: Ints) -> Piece:
+        """The times are one of the clocks too, and travel only once."""
         steps = len(problem.sequences.step_time)
-        return cls(replace(problem, of_sequences={}, of_query={}), stratum, Cut(0, 0, steps, steps))
+        sequences = problem.sequences._replace(step_time=np.zeros(0, np.int64))
+        return cls(
+            replace(problem, sequences=sequences, of_sequences={}, of_query={}), stratum, Cut(0, 0, steps, steps)
+        )
 
     def posed(self, role: Ints, counting: Counting | None = None) -> Problem:
         """Its problem for one task. What the task derives goes with it, since Dask would not know of that memory."""
         problem = replace(self.problem, role=role[self.stratum], counting=counting or self.problem.counting)
-        return replace(problem, of_sequences={}, of_query={})
+        sequences = problem.sequences._replace(step_time=problem.timing.clocks[TIME_CLOCK])
+        return replace(problem, sequences=sequences, of_sequences={}, of_query={})
 
     def within(self, cut: Cut) -> Piece:
         low, high = cut.low - self.cut.low, cut.high - self.cut.low
@@ -68,7 +73,7 @@ class Piece:
             sequences=Sequences(
                 object_start[objects.start : objects.stop + 1].clip(low, high) - np.int32(low),
                 step_start[low : high + 1] - step_start[low],
-                step_time[steps].copy(),
+                step_time,
                 event[points].copy(),
             ),
             terms=problem.terms._replace(by_point=problem.terms.by_point[:, points].copy()),

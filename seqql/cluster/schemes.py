@@ -17,7 +17,7 @@ from seqql.planner.syntax import parts_of, row_mentions
 
 SHORT = 3  # patterns no longer than this are few enough for every worker to hold them all
 BYTES_PER_POINT = 100  # of a search's working memory, roughly
-LOOKS_BEYOND_ROW = re.compile(r"(?i)\b(over|select|from)\b")
+LOOKS_BEYOND_ROW = re.compile(r"(?i)\b(over|select|from|columns)\b")
 
 
 class Scheme(Enum):

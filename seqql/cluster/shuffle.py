@@ -22,14 +22,18 @@ from seqql.data.roles import mentions
 from seqql.data.sources import Origin, Sources
 from seqql.data.sql import identifier, literal
 from seqql.data.tables import Table
-from seqql.errors import DataError
 from seqql.language.sources import Name, Roles, Source
 from seqql.runtime import Run
 
 OBJECT = "seqql_object"
+ORDER = "seqql_block, seqql_position"
 BYTES_PER_ROW = 25  # of text; a guess, which decides only how the work is split
 COMPRESSION = 5
 MOST_WAYS_OF_WRITING = 50
+
+
+class Undealt(Exception):
+    """Why the workers cannot stand in for one machine in reading a source."""
 
 
 class Block(NamedTuple):
@@ -39,6 +43,7 @@ class Block(NamedTuple):
     file_format: str
     position: int
     shares: int
+    number: int  # among the blocks of all the files
 
 
 class Heading(NamedTuple):
@@ -105,7 +110,9 @@ def estimate_rows(run: Run, file: Input, file_format: str) -> int:
         return _row_count(read_files(engine, [file], file.title, file_format, Roles(), ()))
 
 
-def deal(run: TaskRun, block: Block, source: Source, used: Collection[str], parts: int) -> Dealt:
+def deal(run: TaskRun, block: Block, source: Source, used: Collection[str], named: Sequence[Name], parts: int) -> Dealt:
+    """`used` holds the query's SQL and column names, and `named` the columns that must exist."""
+
     def read(engine: Engine, wanted: Sequence[Name]) -> Table:
         file = block.file
         if block.file_format != "parquet" and block.shares > 1:
@@ -116,13 +123,13 @@ def deal(run: TaskRun, block: Block, source: Source, used: Collection[str], part
     with closing(Workbench(run, read, ())) as database, tempfile.TemporaryDirectory(prefix="seqql-") as folder:
         table, roles = database.table_and_roles(source, used)
         if not roles.object:
-            raise DataError("it is one long sequence, which has no objects to deal out")
-        typed = [table.column(name) for name in (roles.time, roles.then) if name]
+            raise Undealt("it is one long sequence, with no objects to shuffle by")
+        typed = [table.column(name) for name in (roles.time, roles.then, *named) if name]
         typed += [column for column in table.types if any(mentions(text, column) for text in used)]
         columns = sorted({*typed, *map(table.column, roles.event or ())})
         rows = _block_rows(table, block, columns, object_key(table, roles.object))
-        witnesses = _witnesses(table, rows, typed)
-        kept = "*" if _needs_order(roles) else "* EXCLUDE seqql_position"
+        witnesses = _witnesses(table, rows, set(typed))
+        kept = "*" if _needs_order(roles) else f"* EXCLUDE ({ORDER})"
         dealt = f"SELECT {kept}, hash({OBJECT}) % {parts} AS seqql_part FROM {rows}"
         if witnesses:
             dealt += f" UNION ALL SELECT {kept} REPLACE (NULL AS {OBJECT}), {parts} FROM {rows}"
@@ -140,14 +147,16 @@ def deal(run: TaskRun, block: Block, source: Source, used: Collection[str], part
 
 def _block_rows(table: Table, block: Block, columns: Sequence[str], key: str) -> str:
     cells = ", ".join(map(identifier, columns))
-    rows = f"(SELECT {cells}, {key} AS {OBJECT}, {table.position} AS seqql_position FROM {table.relation})"
+    cells += f", {key} AS {OBJECT}, {block.number} AS seqql_block, {table.position} AS seqql_position"
+    rows = f"(SELECT {cells} FROM {table.relation})"
     if block.file_format != "parquet":
         return rows
-    begin, end = (_row_count(table) * (block.position + edge) // block.shares for edge in (0, 1))
+    total = _row_count(table)
+    begin, end = (total * (block.position + edge) // block.shares for edge in (0, 1))
     return f"(FROM {rows} WHERE seqql_position >= {begin} AND seqql_position < {end})"
 
 
-def _witnesses(table: Table, rows: str, columns: Sequence[str]) -> list[int]:
+def _witnesses(table: Table, rows: str, columns: Collection[str]) -> list[int]:
     """The rows whose cells are likeliest to settle how these columns are read: the extremes of each way of writing.
 
     Every part gets them, with no object. They need not be enough, since the client checks that the parts agree.
@@ -181,8 +190,7 @@ def part_table(engine: Engine, hands: Sequence[Hand], title: str) -> Table:
         paths = [files.enter_context(scratch_file(rows)) for hand in hands for rows in hand.rows]
         rows = f"FROM read_parquet([{', '.join(paths)}], hive_partitioning = false)"
         if _needs_order(heading.roles):
-            blocks = [block for block, hand in enumerate(hands) for _ in hand.rows]
-            rows = f"SELECT * EXCLUDE seqql_position {rows} ORDER BY {blocks}[file_index::INTEGER + 1], seqql_position"
+            rows = f"SELECT * EXCLUDE ({ORDER}) {rows} ORDER BY {ORDER}"
         relation = engine.working_table(rows)
     return Table(engine, relation, title, heading.untyped, heading.decimal_comma, lambda row: title)
 

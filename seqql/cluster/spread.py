@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import TYPE_CHECKING
 
 from seqql.cluster import parts, shuffle
 from seqql.cluster.outline import outline_of
 from seqql.cluster.parts import Needs, Summary
-from seqql.cluster.shuffle import Block
+from seqql.cluster.shuffle import Block, Undealt
 from seqql.cluster.workers import Capacity, Workers
 from seqql.data.catalog import Entry
 from seqql.data.database import Database
 from seqql.data.log import Log, Lost
 from seqql.data.readers.files import Input, format_of
-from seqql.errors import DataError, QueryError
+from seqql.errors import DataError, Error, QueryError
 from seqql.execution.job import Extent
 from seqql.language.query import Query
-from seqql.language.sources import File
+from seqql.language.sources import File, Name
 from seqql.planner.syntax import column_mentions
 from seqql.runtime import Run
 
@@ -30,10 +31,6 @@ if TYPE_CHECKING:
 FORMATS = ("parquet", "csv", "tsv")
 BYTES_PER_ROW = 500  # of a worker's memory: loading takes a third of that, and the rest is for what the worker keeps
 MOST_ROWS = 8_000_000
-
-
-class Undealt(Exception):
-    """Why the workers cannot stand in for one machine in reading a source."""
 
 
 @dataclass(frozen=True)
@@ -103,42 +100,65 @@ def deal_out(
 ) -> Spread:
     """Each block of a file sends each part its objects' rows."""
     count = capacity.threads * max(1, math.ceil(sum(rows) / rows_per_task(capacity) / capacity.threads))
-    blocks = []
-    for file, file_rows in zip(files.inputs, rows, strict=True):
-        can_seek = not file.is_compressed and not file.encoding
-        shares = max(1, math.ceil(count * file_rows / max(1, sum(rows)))) if can_seek else 1
-        blocks += [Block(file, files.file_format, position, shares) for position in range(shares)]
-    used, needs = column_mentions(query), Needs.of(query)
-    dealt = [
-        workers.start(run, shuffle.deal, block=each, source=query.source, used=used, parts=count) for each in blocks
-    ]
-    reports = [workers.start(run, shuffle.report_of, each) for each in dealt]
+    blocks, needs = _blocks(files, rows, count), Needs.of(query)
+    named = [*needs.object_columns, *(Name(each.column, each.place) for each in query.aggregates)]
+    given = {"source": query.source, "used": column_mentions(query), "named": named, "parts": count}
+    dealt = [workers.start(run, shuffle.deal, block=block, **given) for block in blocks]
+    reports = workers.start_each(run, shuffle.report_of, dealt)
     hands = [workers.start_each(run, shuffle.hand_of, dealt, part=part) for part in range(count)]
     del dealt  # a worker frees what the client has let go of, once the tasks that need it are done
-    try:
+    # One file's header is the same in all its blocks, so a fault of the query there is a fault on the whole.
+    with _as_undealt(DataError if len(files.inputs) == 1 else (DataError, QueryError)):
         headings, block_warnings = zip(*workers.gather(run, reports, "reading"), strict=True)
-        if len(set(headings)) > 1:
-            raise Undealt("its files differ in their columns")
-        loaded = [
-            workers.start(run, parts.load_part, *each, needs=needs, title=files.title, definitions=definitions)
-            for each in hands
-        ]
-        del hands
-        summaries = workers.gather(run, workers.start_each(run, parts.summary_of, loaded), "loading")
-    except (DataError, QueryError) as error:
-        raise Undealt(f"a share of the rows does not load alone ({error.reason})") from None
-    filled = [part for part, summary in enumerate(summaries) if summary and summary.extent.objects]
+    if len(set(headings)) > 1:
+        raise Undealt("its files differ in their columns")
+    given = {"needs": needs, "title": files.title, "definitions": definitions}
+    loaded = [workers.start(run, parts.load_part, *each, **given) for each in hands]
+    del hands
+    with _as_undealt((DataError, QueryError)):
+        answers = workers.gather(run, workers.start_each(run, parts.summary_of, loaded), "loading")
+    summaries = [summary for summary in answers if summary]
+    filled = {
+        part: summary for part, summary in zip(loaded, answers, strict=True) if summary and summary.extent.objects
+    }
     if not filled:
         raise Undealt("it has no objects")
-    summaries, kept = [summary for summary in summaries if summary], [summaries[part] for part in filled]
     for column, reading in summaries[0].readings.items():
         if any(summary.readings[column] != reading for summary in summaries):
             raise Undealt(f"shares of the rows disagree on the type of {column}, which only the whole column settles")
-    first_warnings = {block.file: each for block, each in reversed([*zip(blocks, block_warnings, strict=True)]) if each}
+    warnings = _warnings(files.title, blocks, block_warnings, summaries)
+    kept = list(filled.values())
+    return Spread(files.title, list(filled), kept, outline_of(kept), len(blocks), warnings)
+
+
+def _blocks(files: Files, rows: list[int], wanted: int) -> list[Block]:
+    blocks: list[Block] = []
+    for file, file_rows in zip(files.inputs, rows, strict=True):
+        can_seek = not file.is_compressed and not file.encoding
+        shares = max(1, math.ceil(wanted * file_rows / max(1, sum(rows)))) if can_seek else 1
+        blocks += [Block(file, files.file_format, share, shares, len(blocks) + share) for share in range(shares)]
+    return blocks
+
+
+def _warnings(
+    title: str, blocks: Sequence[Block], by_block: Sequence[tuple[str, ...]], summaries: Sequence[Summary]
+) -> list[str]:
+    """As one machine gives them: a file's are about the first row of some kind."""
+    by_file: dict[Input, tuple[str, ...]] = {}
+    for block, warnings in zip(blocks, by_block, strict=True):
+        by_file[block.file] = by_file.get(block.file) or warnings
     lost = Lost(sum(each.lost.rows for each in summaries), frozenset().union(*(each.lost.roles for each in summaries)))
-    warnings = [
+    return [
         *dict.fromkeys(warning for summary in summaries for warning in summary.warnings),
-        *(warning for file in files.inputs for warning in first_warnings.get(file, ())),
-        *lost.warnings(files.title),
+        *chain.from_iterable(by_file.values()),
+        *lost.warnings(title),
     ]
-    return Spread(files.title, [loaded[part] for part in filled], kept, outline_of(kept), len(blocks), warnings)
+
+
+@contextmanager
+def _as_undealt(faults: type[Error] | tuple[type[Error], ...]) -> Iterator[None]:
+    """Only the whole source tells whether a share's fault is real, and on which line."""
+    try:
+        yield
+    except faults as fault:
+        raise Undealt(f"a share of the rows does not load alone ({fault.reason})") from None

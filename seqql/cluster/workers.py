@@ -140,9 +140,12 @@ class Workers:
             raise LimitError(f"every worker that tried one task of {stage} died", hint=hint) from None
         except (CancelledError, ConnectionError):
             raise _lost() from None
+        except (Error, KeyboardInterrupt):
+            futures = list(self._started)  # the statement is over, but its traceback may hold on to its tasks
+            raise
         finally:
-            if self._client.status == "running" and len(answers) < len(futures):
-                self._client.cancel([future for future in self._started if not future.done()])
+            if self._client.status == "running" and (unfinished := [each for each in futures if not each.done()]):
+                self._client.cancel(unfinished)
 
 
 @dataclass

@@ -14,7 +14,7 @@ from tests.benchmarks.generated import alarms, clicks, literal, parquet, skewed,
 from tests.benchmarks.peers import sequences_in
 from tests.benchmarks.report import figure, megabytes_text, memory, print_figures, print_table, seconds_text, speedup
 
-LONG_SEARCH = "MINE PATTERNS FROM {} WHERE length >= 12 HAVING support >= 1700"
+LONG_SEARCH = "MINE PATTERNS FROM {} WHERE length >= 10 HAVING support >= 1150"
 SPARK_SUPPORT = 100
 WORKER_MEGABYTES = 600
 LARGE_ROWS = 40_000_000
@@ -120,6 +120,7 @@ def cluster(bench):
         short_search = f"MINE PATTERNS FROM {literal(leviathan)} HAVING support >= {SPARK_SUPPORT}"
         (one, _), (two, ours) = (isolated(searches, workers, long_search, short_search) for workers in (1, 2))
         check(one.value == two.value, f"one worker gave {one.value}, and two {two.value}")
+        figures.append(figure("A long search of FIFA on one worker", "", one.seconds, ">=", 20, seconds_text))
         figures.append(speedup("A long search of FIFA, two workers against one", two, one, 1.6))
         if find_spec("pyspark") and shutil.which("java"):
             theirs = isolated(spark, leviathan)

@@ -71,3 +71,8 @@ def test_a_condition_on_all_rows_is_judged_on_all_rows(agreed, tmp_path):
     rows, plan = agreed(f"MATCH latest FROM '{path}' DEFINE latest AS time = max(time) OVER ()")
     assert len(rows) == 1
     assert "on the client, since a condition may look beyond its own row" in plan
+
+
+def test_an_unknown_column_is_refused_in_the_same_words(agreed, tmp_path):
+    error, _ = agreed(csv(tmp_path / "log.csv") + " WHERE sum(price) < 3")
+    assert "has no column price; its columns are object, time, event" in error
