@@ -6,6 +6,7 @@ import contextlib
 import logging
 import math
 import os
+import sys
 import time
 import warnings
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.metadata import version
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakSet
 
@@ -21,7 +23,7 @@ from seqql.extras import require
 from seqql.runtime import POLL_SECONDS, Run, Settings
 
 if TYPE_CHECKING:
-    from distributed import Client, Future
+    from distributed import Client, Future, LocalCluster
 
 CONNECT_SECONDS = 3
 ENDED = ("finished", "error", "cancelled")
@@ -45,16 +47,7 @@ class Workers:
         self._started: WeakSet[Future] = WeakSet()
         with contextlib.ExitStack() as owned:
             if cluster == "local":
-                local = distributed.LocalCluster(
-                    n_workers=local_workers,
-                    threads_per_worker=1,
-                    host="127.0.0.1",
-                    dashboard_address=None,
-                    scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # Dask's health page, which is always on
-                    preload=[IGNORE_CTRL_C],
-                    silence_logs=logging.CRITICAL,
-                )
-                cluster = owned.enter_context(local).scheduler_address
+                cluster = owned.enter_context(local_cluster(local_workers)).scheduler_address
             if isinstance(cluster, str):
                 try:
                     cluster = distributed.Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -146,6 +139,27 @@ class Workers:
         finally:
             if self._client.status == "running" and (unfinished := [each for each in futures if not each.done()]):
                 self._client.cancel(unfinished)
+
+
+def local_cluster(workers: int, **options: Any) -> LocalCluster:
+    """Worker processes of one thread each, which only this machine can reach."""
+    from distributed import LocalCluster
+
+    # A new process would first run the user's script again, and workers need nothing from it.
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        return LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # Dask's health page, which is always on
+            preload=[IGNORE_CTRL_C],
+            silence_logs=logging.CRITICAL,
+            **options,
+        )
+    finally:
+        sys.modules["__main__"] = main
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Local clusters of one-thread worker processes: their speed, their memory and their traffic."""
 
-import logging
 import os
 import re
 import shutil
@@ -9,6 +8,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 
 import seqql
+from seqql.cluster.workers import local_cluster
 from tests.benchmarks.bench import Timed, Totals, best_of, check, isolated, peak_megabytes, totals
 from tests.benchmarks.generated import alarms, clicks, literal, parquet, skewed, uniform
 from tests.benchmarks.peers import sequences_in
@@ -23,17 +23,9 @@ BYTES_PER_EVENT = 16  # its code, its step's time, and where the step starts
 
 @contextmanager
 def connected(workers, **options):
-    from distributed import Client, LocalCluster
+    from distributed import Client
 
-    options |= {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
-    with (
-        LocalCluster(n_workers=workers, threads_per_worker=1, silence_logs=logging.CRITICAL, **options) as local,
-        Client(local) as client,
-    ):
+    with local_cluster(workers, **options) as local, Client(local) as client:
         yield lambda: seqql.connect(cluster=client)
 
 

@@ -1,21 +1,17 @@
 """One real cluster of two worker processes, and a way to hold it to one machine's answer."""
 
-import logging
 import warnings
 
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client
 
 import seqql
+from seqql.cluster.workers import local_cluster
 
 
 @pytest.fixture(scope="package")
 def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=logging.CRITICAL, **options) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
+    with local_cluster(2) as cluster, Client(cluster, set_as_default=False) as client:
         yield client
 
 
