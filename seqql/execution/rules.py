@@ -26,6 +26,7 @@ from seqql.results.patterns.store import KIND_MASK, NEXT, SPLIT, Patterns, offse
 from seqql.runtime import Run
 
 ANY_RULE = Implication(ANY_PATTERN, Edge(), ANY_ELEMENT)
+WORTH_MINING = 200
 WINDOWS_PER_LISTING = 1 << 23
 
 
@@ -62,14 +63,16 @@ def count_rules(job: Job, role: Ints, goal: Goal) -> Counted:
     with job.stage("count the sides"):
         antecedent = _side(job, query.shape.antecedent, goal)
         consequent = _side(job, query.shape.consequent, goal)
-        consequent_support = _supports(job, consequent, role, consequents, known)
+        consequent_support = _supports(job, consequent, role, consequents, known, goal)
         basis = whole.bases(patterns, role == MEMBER)
         if query.method is Method.MINIMAL_WINDOWS:
             confidence = _share_of_windows(job, antecedent, whole, role, antecedents, patterns, PROBES_STARTING)
             by_windows = replace(consequent, problem=_counting(consequent.problem, WINDOWS))
-            expected = _supports(job, by_windows, role, consequents, None) if whole.windows else np.zeros_like(support)
+            expected = (
+                _supports(job, by_windows, role, consequents, None, goal) if whole.windows else np.zeros_like(support)
+            )
         else:
-            confidence = Ratio((support,), (_supports(job, antecedent, role, antecedents, known),))
+            confidence = Ratio((support,), (_supports(job, antecedent, role, antecedents, known, goal),))
             expected = consequent_support
     ratios = {
         "confidence": confidence,
@@ -89,7 +92,7 @@ def count_episode_rules(job: Job, role: Ints, goal: Goal) -> Counted:
             confidence = _share_of_windows(job, alone, whole, role, antecedents, rules.patterns, PROBES_HOLDING)
         else:
             known = episodes if _sides_count_alike(query) else None
-            confidence = Ratio((rules.counts["support"],), (_supports(job, alone, role, antecedents, known),))
+            confidence = Ratio((rules.counts["support"],), (_supports(job, alone, role, antecedents, known, goal),))
     sides = {"antecedent": antecedents, "consequent": rules.patterns}
     return Counted(rules.patterns, rules.counts, {"confidence": confidence}, sides)
 
@@ -105,20 +108,34 @@ def _sides_count_alike(query: Query) -> bool:
 
 
 def _side(job: Job, shape: Shape, goal: Goal) -> Compiled:
-    return job.compiled(replace(_alone(job.query), shape=shape, where=ALWAYS), goal.min_support)
+    return job.compiled(
+        replace(_alone(job.query), shape=shape, where=ALWAYS, group_by=None, strategy=None), goal.min_support
+    )
 
 
 def _counting(problem: Problem, method: int) -> Problem:
     return replace(problem, counting=problem.counting._replace(method=method))
 
 
-def _supports(job: Job, side: Compiled, role: Ints, patterns: Patterns, known: Counted | None) -> Ints:
+def _supports(job: Job, side: Compiled, role: Ints, patterns: Patterns, known: Counted | None, goal: Goal) -> Ints:
     different, index = patterns.distinct()
+    known = known or _mined(job, side, role, different, goal)
     row = different.rows_in(known.patterns) if known else np.full(len(different), -1)
     support = np.append(known.counts["support"] if known else row[:0], 0)[row]
     unknown = np.flatnonzero(row < 0)
     support[unknown] = job.count(side, role, different.take(unknown))
     return support[index]
+
+
+def _mined(job: Job, side: Compiled, role: Ints, wanted: Patterns, goal: Goal) -> Counted | None:
+    """A search shares its work among patterns, so it counts many sides sooner, unless it finds far more than those."""
+    if len(wanted) < WORTH_MINING:
+        return None
+    sides = Goal(goal.min_support, max_length=int(wanted.lengths.max()), capacity=3 * len(wanted))
+    try:
+        return count_patterns(job, side, role, sides)
+    except Crowded:
+        return None
 
 
 def _share_of_windows(
