@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+import numpy as np
 from numpy.typing import NDArray
 
 Ints: TypeAlias = NDArray[Any]
 Flags: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[Any]
+# Casts for kernels, where every width of integer is an `int` to the type checker. An unsigned index is read faster.
+int64, uint32, uint64 = (cast(Callable[[int], int], width) for width in (np.int64, np.uint32, np.uint64))
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -22,7 +25,7 @@ def kernel(function: Function, allocates: bool = True) -> Function:
     """Compile an entry point: it is cached on disk and releases the GIL."""
     # numba's cache misses edits to a callee in another file, so the name carries a hash of the callees' files.
     function.__qualname__ += f"_{_sources_hash(function.__module__)}"
-    options = {"_nrt": allocates, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"_nrt": allocates, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 
 
@@ -33,7 +36,12 @@ def in_place_kernel(function: Function) -> Function:
 
 def helper(function: Function, inline: bool = True) -> Function:
     """Compile a function that only kernels call. It cannot allocate or return arrays, so it counts no references."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": inline}
+    options: dict[str, Any] = {
+        "_nrt": False,
+        "no_cpython_wrapper": True,
+        "no_cfunc_wrapper": True,
+        "forceinline": inline,
+    }
     compiled = numba.njit(error_model="numpy", **options)(function)
     # Otherwise numba compiles it again for each constant that it is called with, which doubles the first run.
     template_for = compiled.get_call_template

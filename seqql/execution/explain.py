@@ -74,7 +74,7 @@ def _pushed_down(query: Query, plan: Plan, goal: Goal, is_top_k: bool) -> Iterat
     bounds = {"length": goal.max_length, "size": goal.max_size, "width": goal.max_width}
     yield from (f"{measure} <= {most}" for measure, most in bounds.items() if most < UNBOUNDED)
     written = [] if query.shape == ANY_PATTERN else [f"MATCHING {printed(query.shape)}"]
-    written += [printed(limit) for limit in (*query.limits, *query.absences, *query.aggregates)]
+    written += [*map(printed, query.limits), *map(printed, query.absences), *map(printed, query.aggregates)]
     written += [condition.sql for condition in query.node_conditions]
     yield from written
     if written and plan.search.left_out:

@@ -44,7 +44,7 @@ class Ratio:
 
     def sign_against(self, value: Fraction) -> Floats:
         """-1, 0 or 1 as the ratio is below, at or above the value; NaN for null. Near calls are made exactly."""
-        approximate = float(max(-(10**300), min(10**300, value)))
+        approximate = nearest_float(value)
         difference = self.floats() - approximate
         near = np.flatnonzero(np.abs(difference) <= 1e-12 * abs(approximate))
         close = self[near]
@@ -53,6 +53,10 @@ class Ratio:
         )
         difference[near] = np.sign(above * value.denominator - below * value.numerator)
         return np.sign(difference)
+
+
+def nearest_float(value: Fraction) -> float:
+    return float(value) if abs(value) < 10**300 else math.copysign(1e300, 1 if value > 0 else -1)
 
 
 def fisher_p_values(support: Ints, objects: Ints, other_support: Ints, other_objects: Ints) -> Floats:

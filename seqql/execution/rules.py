@@ -14,7 +14,7 @@ from seqql.execution.patterns import Counted, count_patterns, pattern_table
 from seqql.kernel import Ints
 from seqql.language.conditions import ALWAYS, And, Compare, Contains
 from seqql.language.query import Method, Query
-from seqql.language.shapes import ANY_ELEMENT, ANY_PATTERN, Edge, Implication, Shape
+from seqql.language.shapes import ANY_ELEMENT, ANY_PATTERN, AllNodes, Edge, Implication, Shape
 from seqql.mining.reach import farthest, span_tables
 from seqql.mining.search import Crowded, Goal
 from seqql.planner.compiler import Compiled
@@ -107,7 +107,7 @@ def _sides_count_alike(query: Query) -> bool:
     return _alone(query) == query
 
 
-def _side(job: Job, shape: Shape, goal: Goal) -> Compiled:
+def _side(job: Job, shape: Shape | AllNodes | Implication, goal: Goal) -> Compiled:
     return job.compiled(
         replace(_alone(job.query), shape=shape, where=ALWAYS, group_by=None, strategy=None), goal.min_support
     )

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from seqql.data.ordering import stable_order
-from seqql.execution.measures import Ratio
+from seqql.execution.measures import Ratio, nearest_float
 from seqql.kernel import Flags, Floats, Ints
 from seqql.language.conditions import And, Compare, Condition, Contains, Not
 from seqql.language.query import SortKey
@@ -108,7 +108,7 @@ def _sign(column: Column | Ratio, value: Fraction | str) -> Floats | Ints:
         return column.sign_against(value)
     assert isinstance(column, np.ndarray)
     if column.dtype.kind == "f":
-        return np.sign(column - float(max(-(10**300), min(10**300, value))))
+        return np.sign(column - nearest_float(value))
     return (column > whole_bound("<=", value)).astype(np.int8) - (column < whole_bound(">=", value))
 
 

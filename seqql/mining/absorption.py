@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from seqql.kernel import Ints, helper
 from seqql.mining.frontier import STAMP
-from seqql.mining.suffixes import HEADER, ROW_END
+from seqql.mining.suffixes import HEADER, MATCH, ROW, ROW_END
 from seqql.results.patterns.store import KIND_MASK, NEXT
 
 
@@ -21,8 +21,8 @@ def is_absorbed(
 def _always_preceded(source: Ints, begin: int, end: int, seen: Ints, registers: Ints) -> bool:
     """Whether one symbol has a group before the match in every row. It then fits into every pattern below this."""
     survives = True
-    for match in range(begin, end, 2):
-        first, last = source[match + 1] + HEADER, source[match] - 1
+    for match in range(begin, end, MATCH):
+        first, last = source[match + ROW] + HEADER, source[match] - 1
         while last > first and not source[last - 1] & 1:
             last -= 1
         survives = _intersect(source, first, last, match == begin, seen, registers)
@@ -34,8 +34,8 @@ def _always_preceded(source: Ints, begin: int, end: int, seen: Ints, registers: 
 @helper
 def _always_accompanied(source: Ints, begin: int, end: int, symbol: int, seen: Ints, registers: Ints) -> bool:
     """Whether one lesser symbol is in every group that has this one. It then fits into this element."""
-    for match in range(begin, end, 2):
-        row = source[match + 1]
+    for match in range(begin, end, MATCH):
+        row = source[match + ROW]
         group = row + HEADER
         for position in range(row + HEADER, source[row + ROW_END]):
             if source[position] >> 1 == symbol:

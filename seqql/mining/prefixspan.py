@@ -39,9 +39,13 @@ from seqql.mining.shape_table import ShapeTable, class_bit, shape_table, state_a
 from seqql.mining.spelling import DEAD, START
 from seqql.mining.suffixes import (
     HEADER,
+    MATCH,
+    MOST_BITS,
+    ROW,
     ROW_END,
     WEIGHT,
     Scratch,
+    count_by_bits,
     count_extensions,
     list_candidates,
     open_frame,
@@ -60,14 +64,15 @@ SYMBOL, FIRST_SYMBOL, SYMBOLS = OWN_1, OWN_2, OWN_3  # a pending pattern's symbo
 def search(problem: Problem, goal: Goal, run: Run) -> Found:
     frame, root, has_sets = _first_frame(problem, viable_points(problem, run))
     shape = shape_table(problem)
+    assert shape, "the planner sends other shapes to the timed search"
     has_outsiders = bool((problem.role == OUTSIDER).any())
 
     def new_kernel() -> Advance:
-        extensions = 4 * problem.event_count + 2
-        scratch = Scratch(
-            *(np.zeros(extensions, kind) for kind in (np.int64, np.int64, np.uint32, np.uint32, np.uint32)),
-            np.empty(4 * len(problem.role) + 4, np.uint32),
-        )
+        extensions, objects = 4 * problem.event_count + 2, len(problem.role)
+        tally, seen = np.zeros((2, extensions), np.int64)
+        entry, chosen, cursor = np.zeros((3, extensions), np.uint32)
+        row_by_hash, by_match = np.empty(4 * objects + 4, np.uint32), np.empty((3, objects), np.uint32)
+        scratch = Scratch(tally, seen, entry, chosen, cursor, row_by_hash, by_match[:2], by_match[2])
         return partial(_advance, goal, problem.hierarchy, shape, has_sets, has_outsiders, scratch)
 
     return depth_first(new_kernel, root, frame, goal, problem.longest_object, run)
@@ -81,13 +86,16 @@ def _first_frame(problem: Problem, usable: Flags | None) -> tuple[Ints, Ints, bo
     objects = np.flatnonzero(problem.role != IGNORED)
     point_start = step_start[object_start].astype(np.int64)
     first_match = problem.event_count
-    first_row = first_match + 2 * len(objects)
+    first_row = first_match + MATCH * len(objects)
     first_entry = first_row + HEADER * len(objects) + 1
     frame = np.empty(first_entry + len(event), np.uint32)
     frame[:first_match] = np.arange(problem.event_count) << KIND_BITS | NEXT
     # Only here do the headers stand apart from the entries: nothing looks back from the empty pattern's matches.
-    matches, headers = frame[first_match:first_row].reshape(-1, 2), frame[first_row : first_entry - 1].reshape(-1, 2)
-    matches[:, 0], matches[:, 1] = first_entry + point_start[objects], first_row + HEADER * np.arange(len(objects))
+    matches, headers = (
+        frame[first_match:first_row].reshape(-1, MATCH),
+        frame[first_row : first_entry - 1].reshape(-1, 2),
+    )
+    matches[:, 0], matches[:, ROW] = first_entry + point_start[objects], first_row + HEADER * np.arange(len(objects))
     headers[:, WEIGHT], headers[:, ROW_END] = (
         2 + (problem.role[objects] == OUTSIDER),
         first_entry + point_start[objects + 1],
@@ -135,7 +143,10 @@ def _advance(
 
         entries = extensions = matches = best = classes = 0
         if length < goal.max_length and shape.useful[state]:
-            entries = count_extensions(source, begin, end, symbol, has_sets, scratch, registers)
+            if length and stack[top, SYMBOLS] <= MOST_BITS and not has_sets:
+                entries = count_by_bits(source, begin, end, stack[top, SYMBOLS], scratch)
+            else:
+                entries = count_extensions(source, begin, end, symbol, has_sets, scratch, registers)
             candidates = list_candidates(source, begin, end, stack[top, SYMBOLS], entries, scratch)
             for at in range(candidates):
                 extension = scratch.chosen[at]
@@ -153,7 +164,9 @@ def _advance(
                 else:
                     scratch.tally[extension] = 0
             is_hopeless = shape.required[state] & ~classes
-            frame_end = frame + extensions + 2 * matches + (end - begin) + (1 + has_sets) * entries + 1
+            frame_end = (
+                frame + extensions + MATCH * matches + (end - begin) // MATCH * HEADER + (1 + has_sets) * entries + 1
+            )
             if is_hopeless or (extensions and not has_room(frontier, frame_end, 2 * extensions)):
                 for at in range(extensions):
                     scratch.tally[scratch.chosen[at]] = 0
@@ -170,7 +183,9 @@ def _advance(
         if extensions:
             frame_end = first_row = open_frame(source, first_symbol, extensions, arena, frame, scratch)
             if length + 1 < goal.max_length or has_outsiders:
-                frame_end = project(source, begin, end, symbol, has_sets, arena, first_row, scratch, registers)
+                frame_end = project(
+                    source, begin, end, symbol, has_sets, arena, first_row, extensions, scratch, registers
+                )
             _push_extensions(frontier, shape, scratch, length, extensions, frame, first_row, frame_end)
 
 
@@ -190,7 +205,7 @@ def _push_extensions(
     for new in range(extensions - 1, -1, -1):
         extension = scratch.chosen[new]
         objects, rows = scratch.tally[extension] >> 32, scratch.tally[extension] & 0xFFFFFFFF
-        end -= 2 * (rows + 1)
+        end -= MATCH * (rows + 1)
         for kind in range(SPLIT if extension & 1 else SAME, SAME if extension & 1 else -1, -1):
             item = frontier.arena[frame + new] & ~KIND_MASK | kind
             if state_after(shape, state, item) != DEAD:

@@ -37,7 +37,8 @@ def _build(problem: Problem) -> ShapeTable | None:
         return ShapeTable(event_class, target, np.array([False, True]), np.array([0, -1]), np.array([0, 0]))
     if len(by_point):
         return None
-    speller, rows = Speller(problem), []
+    speller = Speller(problem)
+    rows: list[list[list[int]]] = []
     while len(rows) < len(speller.state_sets):
         if len(speller.state_sets) * classes > MOST_CELLS:
             return None

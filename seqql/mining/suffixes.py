@@ -3,23 +3,28 @@
 A pattern's frame holds the suffixes that follow it, with only the extensions that are frequent there, renumbered as
 symbols. Equal suffixes merge into one weighted row, so frames shrink fast. A frame is laid out as
 
-    the item of each symbol | for each symbol, its first match in each row as (next entry, row) | the rows
+    the item of each symbol | for each symbol, its first match in each row | the rows
 
-and a row as `weight, end, entries...`. An entry is `symbol * 2 + ends_group`. A step gives a group of the events
-that could start the next element, and then, if it holds the pattern's last element, a group of those that could
-join that element. So the rest of any matched group joins the matched symbol, whichever kind it is.
+a match as `next entry, row, two words of bits`, and a row as `weight, end, entries...`. In a frame of at most 64
+symbols with no sets, the bits say which symbols follow the match, so that counting reads no entries.
+
+An entry is `symbol * 2 + ends_group`. A step gives a group of the events that could start the next element, and then,
+if it holds the pattern's last element, a group of those that could join that element. So the rest of any matched
+group joins the matched symbol, whichever kind it is.
 """
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from seqql.kernel import Ints, helper
+from seqql.kernel import Ints, helper, int64, uint32, uint64
 from seqql.mining.frontier import STAMP, sort_numbers
 from seqql.results.patterns.store import KIND_MASK, NEXT, SAME
 
+ROW, BITS, MATCH = 1, 2, 4  # offsets into a match, and its size
+MOST_BITS = 64
 WEIGHT, ROW_END, HEADER = 0, 1, 2  # a weight is `objects * 2 + are_outsiders`
 
 
@@ -32,6 +37,8 @@ class Scratch(NamedTuple):
     chosen: Ints  # the frequent extensions
     cursor: Ints  # by new symbol: where its next match goes
     row_by_hash: Ints
+    words: Ints  # by match, side by side so that they add up in vectors
+    objects: Ints
 
 
 @helper
@@ -41,12 +48,12 @@ def count_extensions(
     """Tally each extension once for each row. Returns the number of entries read."""
     tally, seen = scratch.tally, scratch.seen
     stamp, entries = registers[STAMP], 0
-    for match in range(np.uint64(begin), np.uint64(end), np.uint64(2)):
-        at, row = source[match], source[match + np.uint64(1)]
+    for match in range(uint64(begin), uint64(end), uint64(MATCH)):
+        at, row = source[match], source[match + uint64(ROW)]
         weight, row_end = source[row + WEIGHT], source[row + ROW_END]
-        gain = (0 if weight & 1 else np.int64(weight >> 1) << 32) + 1
+        gain = (0 if weight & 1 else int64(weight >> 1) << 32) + 1
         stamp += 1
-        entries += np.int64(row_end) - np.int64(at)
+        entries += int64(row_end) - int64(at)
         if has_sets:
             joins, is_later = not source[at - 1] & 1, source[at - 1] & 1 != 0
             for position in range(at, row_end):
@@ -68,6 +75,27 @@ def count_extensions(
 
 
 @helper
+def count_by_bits(source: Ints, begin: int, end: int, symbols: int, scratch: Scratch) -> int:
+    """As `count_extensions`, in a frame whose matches have their bits."""
+    words, objects, matches = scratch.words, scratch.objects, (end - begin) // MATCH
+    entries = outsider_rows = 0
+    for index in range(matches):
+        match = uint32(begin + index * MATCH)
+        row = source[match + ROW]
+        weight = source[row + WEIGHT]
+        objects[index] = 0 if weight & 1 else weight >> 1
+        words[0, index], words[1, index] = source[match + BITS], source[match + BITS + 1]
+        outsider_rows += weight & 1
+        entries += int64(source[row + ROW_END] - source[match])
+    for symbol in range(symbols):
+        word, bit, total = symbol >> 5, uint32(1 << (symbol & 31)), uint32(0)
+        for index in range(matches):
+            total = uint32(total + objects[index] * (words[word, index] & bit != 0))
+        scratch.tally[2 * symbol + NEXT] = (int64(total) << 32 | min(total + outsider_rows, matches)) * (total != 0)
+    return entries
+
+
+@helper
 def list_candidates(source: Ints, begin: int, end: int, symbols: int, entries: int, scratch: Scratch) -> int:
     """Put the tallied extensions in `chosen`, rising, at a cost that a large alphabet does not raise."""
     count = 0
@@ -76,8 +104,8 @@ def list_candidates(source: Ints, begin: int, end: int, symbols: int, entries: i
             scratch.chosen[count] = extension
             count += scratch.tally[extension] != 0
         return count
-    for match in range(begin, end, 2):
-        for position in range(source[match], source[source[match + 1] + ROW_END]):
+    for match in range(begin, end, MATCH):
+        for position in range(source[match], source[source[match + ROW] + ROW_END]):
             for kind in range(SAME, NEXT + 1):
                 extension = source[position] & 0xFFFFFFFE | kind
                 if scratch.tally[extension] and scratch.seen[extension]:
@@ -97,7 +125,7 @@ def open_frame(source: Ints, first_symbol: int, extensions: int, arena: Ints, fr
         arena[frame + new] = source[first_symbol + (extension >> 1)] & ~KIND_MASK | extension & 1
         scratch.entry[extension] = 2 * new + 1
         scratch.cursor[new] = free
-        free += 2 * ((scratch.tally[extension] & 0xFFFFFFFF) + 1)  # one spare, so that listing needs no branch
+        free += MATCH * ((scratch.tally[extension] & 0xFFFFFFFF) + 1)  # one spare, so that listing needs no branch
     return free
 
 
@@ -110,20 +138,21 @@ def project(
     has_sets: bool,
     arena: Ints,
     free: int,
+    symbols: int,
     scratch: Scratch,
     registers: Ints,
 ) -> int:
     """Write the rows of the new frame and its symbols' matches. Returns where the frame ends."""
     seen, cursor, row_by_hash = scratch.seen, scratch.cursor, scratch.row_by_hash
-    slots = 2
-    while slots < end - begin:
+    slots, has_bits = 2, symbols <= MOST_BITS and not has_sets
+    while slots * MATCH < 2 * (end - begin):
         slots *= 2
     for slot in range(slots):
         row_by_hash[slot] = 0
-    row, stamp = np.uint32(free), registers[STAMP]
-    for match in range(np.uint64(begin), np.uint64(end), np.uint64(2)):
-        at, old_row = source[match], source[match + np.uint64(1)]
-        weight, first = source[old_row + WEIGHT], np.uint32(row + HEADER)
+    row, stamp = uint32(free), registers[STAMP]
+    for match in range(uint64(begin), uint64(end), uint64(MATCH)):
+        at, old_row = source[match], source[match + uint64(ROW)]
+        weight, first = source[old_row + WEIGHT], uint32(row + HEADER)
         if has_sets:
             last = _copy_groups(source, at, source[old_row + ROW_END], symbol, scratch.entry, arena, first)
         else:
@@ -131,34 +160,52 @@ def project(
             for position in range(at, source[old_row + ROW_END]):
                 entry = scratch.entry[source[position]]
                 arena[last] = entry
-                last = np.uint32(last + (entry & 1))
+                last = uint32(last + (entry & 1))
         if last == first:
             continue
-        digest = np.uint32(weight & 1)
+        digest = uint32(weight & 1)
         for position in range(first, last):
-            digest = np.uint32(digest * 31 + arena[position] + 1)
-        slot = (np.int64(digest) * 0x61C88647 >> 24) & (slots - 1)
+            digest = uint32((digest << 7 | digest >> 25) + arena[position])
+        slot = (int64(digest) * 0x61C88647 >> 24) & (slots - 1)
         twin = row_by_hash[slot]
         if twin and (arena[twin + WEIGHT] ^ weight) & 1 == 0 and _same_entries(arena, twin, first, last):
             arena[twin + WEIGHT] += weight & 0xFFFFFFFE
             continue
         row_by_hash[slot] = row
         arena[row + WEIGHT], arena[row + ROW_END] = weight, last
-        stamp += 1
-        for position in range(first, last):
-            new = arena[position] >> 1
-            listed = cursor[new]
-            arena[listed], arena[listed + 1] = position + 1, row
-            cursor[new] = listed + 2 * (seen[new] != stamp)
-            seen[new] = stamp
+        if has_bits:
+            _list_with_bits(arena, row, last, cursor)
+        else:
+            stamp += 1
+            for position in range(first, last):
+                new = arena[position] >> 1
+                listed = cursor[new]
+                arena[listed], arena[listed + ROW] = position + 1, row
+                cursor[new] = listed + MATCH * (seen[new] != stamp)
+                seen[new] = stamp
         row = last
     registers[STAMP] = stamp
-    return np.int64(row)
+    return int64(row)
+
+
+@helper
+def _list_with_bits(arena: Ints, row: int, last: int, cursor: Ints) -> None:
+    """Going backward, each match of a symbol overwrites the later one, and the bits gather what follows it."""
+    following = 0
+    for after in range(last, row + HEADER, -1):
+        symbol = arena[uint32(after - 1)] >> 1
+        listed = cursor[symbol]
+        arena[listed], arena[listed + ROW] = after, row
+        arena[listed + BITS], arena[listed + BITS + 1] = following & 0xFFFFFFFF, following >> 32 & 0xFFFFFFFF
+        following |= 1 << symbol
+    while following:
+        cursor[trailing_zeros(following)] += MATCH
+        following &= following - 1
 
 
 @helper
 def _copy_groups(source: Ints, at: int, row_end: int, symbol: int, entry_of: Ints, arena: Ints, first: int) -> int:
-    last, position = np.int64(first), np.int64(at)
+    last, position = int64(first), int64(at)
     joins_from = -1 if source[position - 1] & 1 else position
     while position < row_end:
         group_begin, is_later = last, joins_from < 0
@@ -181,12 +228,12 @@ def _copy_groups(source: Ints, at: int, row_end: int, symbol: int, entry_of: Int
                 last += new_entry & 1
             arena[last - 1] |= last > group_begin
             joins_from = -1
-    return np.uint32(last)
+    return uint32(last)
 
 
 @helper
 def _same_entries(arena: Ints, row: int, first: int, last: int) -> bool:
-    shift = np.int64(first) - np.int64(row + HEADER)
+    shift = int64(first) - int64(row + HEADER)
     if arena[row + ROW_END] + shift != last:
         return False
     for position in range(first, last):  # noqa: SIM110 (numba compiles no generators)
@@ -198,7 +245,7 @@ def _same_entries(arena: Ints, row: int, first: int, last: int) -> bool:
 @helper
 def outsiders(source: Ints, begin: int, end: int) -> int:
     objects = 0
-    for match in range(begin, end, 2):
-        weight = np.int64(source[source[match + 1] + WEIGHT])
+    for match in range(begin, end, MATCH):
+        weight = int64(source[source[match + ROW] + WEIGHT])
         objects += (weight >> 1) * (weight & 1)
     return objects

@@ -75,8 +75,8 @@ class Positions:
                 return Fragment(
                     entries, [each.exits[0] for node, each in enumerate(fragments) if node not in sources], []
                 )
-        before, after = (self._fragment(side)._replace(bypasses=[]) for side in (shape.antecedent, shape.consequent))
-        return self._joined(before, self._rigid(shape.edge) | {IMPLIES}, after)
+        left, right = (self._fragment(side)._replace(bypasses=[]) for side in (shape.antecedent, shape.consequent))
+        return self._joined(left, self._rigid(shape.edge) | {IMPLIES}, right)
 
     def _position(self, element: Element, holds_anchor: bool = False) -> Fragment:
         spread = self.rules.limits(element.spread or self._spread, SELF) or frozenset([SIMULTANEOUS])

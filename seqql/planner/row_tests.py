@@ -105,7 +105,8 @@ def _require_exact(aggregate: Aggregate, values: Ints, target: Fraction, vocabul
 
 
 def _relation_tables(relations: list[Relation], row: Ints) -> tuple[Ints, Ints, Ints, Ints]:
-    table, member_node, member_class = [], [], []
+    table, member_class = [], []
+    member_node: list[int] = []
     tuples = np.zeros(0, np.int32)
     for nodes, classes, operator, allowed in relations:
         order = np.argsort(nodes).tolist()

@@ -91,9 +91,19 @@ class Recognizer:
             room = 1 << 22 if lists or method == OVERLAPPING else 0
             while True:
                 support, listed = np.zeros(end - begin, np.int64), np.empty(room, np.int32)
+                offsets, probe_ranges = patterns.offsets[begin : end + 1], all_probes[begin:end]
                 batch = Batch(
-                    *(patterns.offsets[begin : end + 1], patterns.items, postings.start, all_probes[begin:end]),
-                    *(self.probes, self.as_prefixes, lists, row_limit, support, listed, best_through),
+                    offsets,
+                    patterns.items,
+                    postings.start,
+                    probe_ranges,
+                    self.probes,
+                    self.as_prefixes,
+                    lists,
+                    row_limit,
+                    support,
+                    listed,
+                    best_through,
                 )
                 needed = count_patterns(batch, mine, problem.counting, problem.layout, scene, network, judge)
                 listed_sizes.append(needed * lists)

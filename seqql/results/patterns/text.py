@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seqql.kernel import Ints, helper, kernel
+from seqql.kernel import Ints, helper, int64, kernel
 from seqql.results.columns import Texts
 from seqql.results.patterns.store import KIND_BITS, Patterns
 
@@ -49,7 +49,7 @@ def _joined(patterns: Patterns, names: Texts, marks: Sequence[str], before: Ints
 def _join(row_start: Ints, pieces: Ints, piece_start: Ints, alphabet: Ints) -> tuple[Ints, Ints]:
     size = 0
     for piece in pieces:
-        size += np.int64(piece_start[piece + 1] - piece_start[piece])
+        size += int64(piece_start[piece + 1] - piece_start[piece])
     offsets = np.empty(len(row_start), np.int64)
     text = np.empty(size, np.uint8)
     _write_pieces(row_start, pieces, piece_start, alphabet, offsets, text)
