@@ -60,7 +60,7 @@ class Run:
         """Raise if the statement is out of time or was cancelled."""
         timeout = self.settings.timeout
         if timeout is not None and time.monotonic() - self.began > timeout:
-            hint = "a higher support, or a bound on length, gap or span, makes a search shorter"
+            hint = "tighter limits in WHERE or HAVING make a search shorter"
             raise LimitError(f"the query passed its timeout of {timeout:g} seconds", hint=hint)
         if self.stop[0]:
             raise Cancelled("the query was cancelled")

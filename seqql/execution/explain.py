@@ -10,10 +10,12 @@ from seqql.execution.groups import object_labels
 from seqql.execution.job import Job, Stage
 from seqql.execution.mine import Group
 from seqql.execution.rules import whole_query
-from seqql.language.conditions import ALWAYS
+from seqql.language.conditions import Compare, Condition
 from seqql.language.printer import printed
 from seqql.language.query import Query, Target
 from seqql.language.shapes import ANY_PATTERN
+from seqql.language.timing import Scale
+from seqql.mining import relaxation
 from seqql.mining.search import EVERY, UNBOUNDED, Goal
 from seqql.planner.compiler import Compiled
 from seqql.planner.strategies import Plan, plan_of
@@ -73,12 +75,7 @@ def _pushed_down(query: Query, plan: Plan, goal: Goal, is_top_k: bool) -> Iterat
         yield f"LIMIT {query.limit}, as a threshold on support that moves until that many rows pass"
     bounds = {"length": goal.max_length, "size": goal.max_size, "width": goal.max_width}
     yield from (f"{measure} <= {most}" for measure, most in bounds.items() if most < UNBOUNDED)
-    written = [] if query.shape == ANY_PATTERN else [f"MATCHING {printed(query.shape)}"]
-    written += [*map(printed, query.limits), *map(printed, query.absences), *map(printed, query.aggregates)]
-    written += [condition.sql for condition in query.node_conditions]
-    yield from written
-    if written and plan.search.left_out:
-        yield "(less what is relaxed)"
+    yield from _enforced(query, set(plan.search.left_out))
     if plan.search.prunes_closed and goal.condense != EVERY:
         yield f"{query.condense}: a branch stops when one more event fits into all its patterns"
     if query.dimensions:
@@ -87,13 +84,35 @@ def _pushed_down(query: Query, plan: Plan, goal: Goal, is_top_k: bool) -> Iterat
         yield "PROFILE: a profile is specialised only while it has patterns"
 
 
+def _enforced(query: Query, left_out: set[str]) -> Iterator[str]:
+    if query.shape != ANY_PATTERN and relaxation.SHAPE not in left_out:
+        yield f"MATCHING {printed(query.shape)}"
+    for limit in query.limits:
+        is_span = limit.measure == "span"
+        is_window = is_span and limit.is_upper and limit.duration.scale in (Scale.NUMBER, Scale.ELAPSED)
+        is_relaxed = is_span and not limit.is_upper and relaxation.LOWER_SPAN in left_out
+        if not is_relaxed and (is_window or relaxation.ALL_BUT_WINDOW not in left_out):
+            yield printed(limit)
+    if not left_out & {relaxation.ENDS, relaxation.ENDS_OF_SPREADS}:
+        yield from map(printed, query.absences)
+    if relaxation.AGGREGATES not in left_out:
+        yield from map(printed, query.aggregates)
+    yield from (condition.sql for condition in query.node_conditions)
+
+
+def _is_in_goal(condition: Condition) -> bool:
+    match condition:
+        case Compare("support" | "frequency", ">" | ">=") | Compare("length" | "size" | "width", "<" | "<="):
+            return True
+    return False
+
+
 def _post_filtered(query: Query, plan: Plan) -> Iterator[str]:
     if query.target is Target.MATCHES:
         yield "the recognizer lists the occurrences of each candidate"
     elif plan.search.left_out:
         yield "the recognizer counts each candidate under the whole query"
     for clause, condition in (("WHERE", query.where), ("HAVING", query.having)):
-        if condition != ALWAYS:
-            yield from (f"{clause} {printed(part)}" for part in conjuncts(condition))
+        yield from (f"{clause} {printed(part)}" for part in conjuncts(condition) if not _is_in_goal(part))
     if query.condense:
         yield f"{query.condense}: the patterns that another contains are dropped"

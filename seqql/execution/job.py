@@ -12,7 +12,7 @@ import numpy as np
 
 from seqql.data.database import Database
 from seqql.data.log import Log
-from seqql.errors import QueryError, did_you_mean
+from seqql.errors import QueryError
 from seqql.kernel import Ints
 from seqql.language.printer import printed
 from seqql.language.query import Method, Query, Target
@@ -29,7 +29,6 @@ from seqql.recognizer.recognize import Occurrences, Recognizer
 from seqql.results.patterns.store import Patterns
 from seqql.runtime import Run
 
-MOST_NAMES_TO_COMPARE = 50_000  # to find the nearest among more would take longer than the query
 NewJob: TypeAlias = Callable[[Query, Database, Run], "Job"]
 
 
@@ -161,6 +160,5 @@ class Job:
         query = self.query
         for event in dict.fromkeys(parts_of((query.shape, query.absences, query.where), Event)):
             if not vocabulary.occurs(event):
-                known = vocabulary.printed.tolist() if len(vocabulary.names) <= MOST_NAMES_TO_COMPARE else []
-                nearest = did_you_mean(printed(event), known)
+                nearest = vocabulary.nearest(event)
                 self.run.warn(f"the data has no event {printed(event)}" + (f"; {nearest}" if nearest else ""))

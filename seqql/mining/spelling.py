@@ -52,6 +52,13 @@ class Speller:
         return self.state_of(frozenset(targets))
 
 
+def points_fitting(problem: Problem, term: int) -> Flags:
+    event_class, verdict, by_point = problem.terms
+    if verdict[term, 0] in (ALWAYS, NEVER):
+        return (verdict[term] == ALWAYS)[event_class][problem.sequences.event]
+    return by_point[verdict[term, 0]]
+
+
 def events_fitting(problem: Problem, term: int) -> Ints:
     """The events that have a point that fits the term."""
 

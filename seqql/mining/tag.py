@@ -15,9 +15,9 @@ import numpy as np
 from seqql.kernel import Ints
 from seqql.mining.bounds import support_bounds
 from seqql.mining.search import Crowded, Found, Goal, Level
-from seqql.mining.spelling import DEAD, START, Speller, events_fitting, few_spellings, well_formed
+from seqql.mining.spelling import DEAD, START, Speller, events_fitting, few_spellings, points_fitting, well_formed
 from seqql.recognizer.postings import Postings, postings_of
-from seqql.recognizer.problem import ALWAYS, DISTINCT, GRAPH, KIND, MULTISET, NEVER, OBJECTS, TERM, Problem
+from seqql.recognizer.problem import ALWAYS, DISTINCT, GRAPH, KIND, MULTISET, OBJECTS, TERM, Problem
 from seqql.recognizer.recognize import Recognizer
 from seqql.results.patterns.store import KIND_BITS, NEXT, Patterns, offsets_of, ranges
 from seqql.runtime import Run
@@ -125,16 +125,10 @@ def _name_nodes(problem: Problem, goal: Goal, run: Run) -> Found:
 
 def _with_wildcards(problem: Problem, terms: list[int]) -> tuple[Problem, Postings]:
     """Add for each term an event that is at every step that has a point that fits it."""
-    event_class, verdict, by_point = problem.terms
+    event_class, verdict, _ = problem.terms
     postings, lists = postings_of(problem), []
     for term in terms:
-        is_by_event = verdict[term, 0] in (ALWAYS, NEVER)
-        fits = (
-            (verdict[term] == ALWAYS)[event_class][problem.sequences.event]
-            if is_by_event
-            else by_point[verdict[term, 0]]
-        )
-        steps = problem.point_step[fits]
+        steps = problem.point_step[points_fitting(problem, term)]
         lists.append(steps[np.diff(steps, prepend=-1) != 0])
     start = offsets_of(np.append(np.diff(postings.start), [len(steps) for steps in lists]).astype(np.int64))
     postings = Postings(start, np.concatenate([postings.step, *lists]), postings.point)

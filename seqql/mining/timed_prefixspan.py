@@ -14,6 +14,7 @@ import numpy as np
 from seqql.kernel import Ints, helper, in_place_kernel
 from seqql.mining import frontier as pending
 from seqql.mining.depth_first import Advance, depth_first
+from seqql.mining.endings import Endings, endings_of, most_with_one_ending
 from seqql.mining.frontier import Frontier, enter, has_room, may_extend, may_go_on, needed_support, push, record
 from seqql.mining.matches import (
     ANCHOR_STEP,
@@ -70,7 +71,7 @@ class Scratch(NamedTuple):
     items: Ints  # those with a tally
     cover: Ints  # [move, column]
     step_stamp: Ints
-    event_stamp: Ints
+    by_event: Ints  # a row of stamps, and a row of counts
 
 
 class Shape(NamedTuple):
@@ -78,11 +79,12 @@ class Shape(NamedTuple):
     terms: Terms
     reach: Reach
     soonest_end: Ints
+    endings: Endings
 
 
 def search(problem: Problem, goal: Goal, run: Run) -> Found:
     reach = reach_of(problem, run)
-    shape = Shape(problem.automaton, problem.terms, reach, soonest_ends(problem, reach, run))
+    shape = Shape(problem.automaton, problem.terms, reach, soonest_ends(problem, reach, run), endings_of(problem))
     ground = _ground(problem, goal)
     first_steps = problem.sequences.object_start[:-1][problem.role != IGNORED]
     frame = np.repeat(first_steps[::-1], ground.columns)
@@ -97,7 +99,7 @@ def search(problem: Problem, goal: Goal, run: Run) -> Found:
             items=np.empty(items + 1, np.int64),
             cover=np.zeros((len(problem.automaton.moves), 5), np.int64),
             step_stamp=np.zeros(len(problem.step_object) * (problem.counting.method == MINIMAL_WINDOWS), np.int64),
-            event_stamp=np.zeros(problem.event_count, np.int64),
+            by_event=np.zeros((2, problem.event_count), np.int64),
         )
         return partial(_advance, goal, problem.hierarchy, ground, shape, scratch)
 
@@ -150,7 +152,7 @@ def _advance(
         points_so_far = stack[top, POINTS_SO_FAR]
         enter(frontier, length, item)
         most = bound
-        if length and method != OBJECTS:
+        if length and (method != OBJECTS or len(shape.endings.start)):
             registers[pending.STAMP] += 1
             stamp = registers[pending.STAMP]
             own, extended = _bounds(ground, shape, scratch, path, length, source, begin, end, stamp)
@@ -213,6 +215,9 @@ def _bounds(
     """What the matches say of the pattern's own support, and of that of all that follows from it."""
     method = ground.counting.method
     start_may_move = ground.columns != FLAT_COLUMNS and path[length, pending.SIZE] == 1
+    if method == OBJECTS:
+        bound = most_with_one_ending(shape.endings, ground, source, begin, end, scratch.by_event, stamp)
+        return bound, bound
     if method == WINDOWS:
         bound = support_of(ground, shape.automaton.accepting, source, begin, end, False)[0]
         return bound, bound
@@ -220,8 +225,8 @@ def _bounds(
         bound = distinct_starts(ground, source, begin, end, scratch.step_stamp, stamp)
         return bound, bound
     for prefix in range(1, length + 1):
-        scratch.event_stamp[path[prefix, pending.LAST_ITEM] >> KIND_BITS] = stamp
-    covered, later = points_nearby(ground, shape.reach.table, source, begin, end, scratch.event_stamp, stamp)
+        scratch.by_event[0, path[prefix, pending.LAST_ITEM] >> KIND_BITS] = stamp
+    covered, later = points_nearby(ground, shape.reach.table, source, begin, end, scratch.by_event[0], stamp)
     if method == DISTINCT:
         return covered // length, covered // length
     # A minimal window is known by its first point, and an overlapping occurrence by any new one.

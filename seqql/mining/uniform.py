@@ -10,7 +10,7 @@ import numpy as np
 
 from seqql.kernel import Ints
 from seqql.mining.reach import CEILING, EARLIEST, FLOOR, LATEST, reach_of, span_tables
-from seqql.mining.relaxation import left_out_of_growth
+from seqql.mining.relaxation import ENDS, SHAPE, left_out_of_growth
 from seqql.mining.search import UNBOUNDED, Found, Goal
 from seqql.mining.spelling import events_fitting
 from seqql.recognizer.problem import (
@@ -76,12 +76,12 @@ def left_out(problem: Problem, follows_shape: bool = False) -> list[str]:
         return bool((rules != rules[:1]).any())
 
     parts = {
-        "the shape": has_shape and not follows_shape,
+        SHAPE: has_shape and not follows_shape,
         "terms that test a point's rows": has_shape and follows_shape and len(problem.terms.by_point),
         "where a rule splits": follows_shape and _has_splits(automaton),
         "the limits of single edges": differ(_edge_guards(automaton), PREVIOUS) or (base == ANCHOR).any(),
         "the spreads of single elements": differ(np.unique(automaton.moves[:, GUARD]), SELF),
-        "where an occurrence may start and end": len(timing.may_start) or len(timing.may_end),
+        ENDS: len(timing.may_start) or len(timing.may_end),
         "an event and its ancestor at one time": problem.layout.form == MULTISET and len(problem.hierarchy.ancestors),
     }
     return [part for part, is_left_out in parts.items() if is_left_out] + left_out_of_growth(problem)

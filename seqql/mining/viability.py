@@ -8,10 +8,10 @@ from seqql.data.assembly import owners
 from seqql.data.sequences import Sequences
 from seqql.kernel import Flags, Ints, helper, in_place_kernel
 from seqql.mining.reach import EARLIEST, LATEST, Reach, reach_of
+from seqql.mining.spelling import points_fitting
 from seqql.recognizer.problem import (
     GUARD,
     KIND,
-    NEVER,
     TARGET,
     TERM,
     Automaton,
@@ -56,7 +56,7 @@ def viable_points(problem: Problem, run: Run) -> Flags | None:
     """The usable points, less those after which no reading of a repeating shape can be completed."""
 
     def build() -> Flags | None:
-        automaton, (event_class, verdict, _) = problem.automaton, problem.terms
+        automaton = problem.automaton
         repeats = (automaton.moves[:, TARGET] <= owners(automaton.first_move)).any()
         if problem.shape_is_free or not repeats or automaton.accepting[1:].all():
             return problem.usable
@@ -65,8 +65,7 @@ def viable_points(problem: Problem, run: Run) -> Flags | None:
             return problem.usable
         viable = np.zeros(len(problem.sequences.event), np.bool_)
         for term, target in np.unique(automaton.moves[:, [TERM, TARGET]], axis=0).tolist():
-            may_fit = (verdict[term] != NEVER)[event_class][problem.sequences.event]
-            viable |= may_fit & (soonest[:, target] != NEVER_ENDS)[problem.point_step]
+            viable |= points_fitting(problem, term) & (soonest[:, target] != NEVER_ENDS)[problem.point_step]
         return viable if problem.usable is None else viable & problem.usable
 
     return remembered(problem.of_query, "viable_points", build)

@@ -15,11 +15,12 @@ from seqql.data.assembly import owners
 from seqql.data.log import Log
 from seqql.data.rows import RowLabels
 from seqql.data.sequences import Sequences
+from seqql.errors import did_you_mean
 from seqql.kernel import Flags, Ints, in_place_kernel
 from seqql.language.names import event_order
 from seqql.language.printer import printed
 from seqql.language.shapes import Event
-from seqql.planner.vocabulary import Vocabulary
+from seqql.planner.vocabulary import MOST_NAMES_TO_COMPARE, Vocabulary
 from seqql.results.columns import Texts
 from seqql.results.patterns.containment import Hierarchy
 from seqql.results.patterns.store import offsets_of
@@ -98,6 +99,13 @@ class Generalized(Vocabulary):
 
     def occurs(self, event: Event) -> bool:
         return self.code(event) is not None or bool(self.rows_standing_as(event).any())
+
+    def nearest(self, event: Event) -> str | None:
+        for column, value in self._as_spelt_here(event).values:
+            known = next(labels for labels in self._dimensions if labels.column == column).names.tolist()
+            if value not in known:
+                return did_you_mean(value, known[:MOST_NAMES_TO_COMPARE])
+        return None if event.name in self._above else super().nearest(Event(event.name))
 
     def rows_standing_as(self, event: Event) -> Flags:
         event = self._as_spelt_here(event)

@@ -150,7 +150,7 @@ def _winepi(problem: Problem) -> Search:
         raise Refusal("mine elements with a spread: its automata take all the events of an element at one time")
     own_rules = problem.timing.rules[LATER + 1 :]
     is_window = (own_rules[:, BASE] == WHOLE) & (own_rules[:, CLOCK] == TIME_CLOCK)
-    others = [] if is_window.all() else ["the timing limits other than the window"]
+    others = [] if is_window.all() else [relaxation.ALL_BUT_WINDOW]
     counter = "waiting automata" if problem.layout.form == SEQUENCE else "event counters"
     method = f"level by level, with {counter} under a sliding window"
     return Search("levelwise.winepi", method, uniform.left_out(problem) + others)

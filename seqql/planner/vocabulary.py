@@ -11,10 +11,14 @@ import numpy as np
 from seqql.data.assembly import owners
 from seqql.data.log import Log
 from seqql.data.sequences import Sequences
+from seqql.errors import did_you_mean
 from seqql.kernel import Flags, Ints
+from seqql.language.printer import printed
 from seqql.language.shapes import Event
 from seqql.results.columns import Texts
 from seqql.results.patterns.containment import NO_HIERARCHY, Hierarchy
+
+MOST_NAMES_TO_COMPARE = 50_000  # to find the nearest among more would take longer than the query
 
 
 @dataclass(eq=False)
@@ -57,6 +61,10 @@ class Vocabulary:
 
     def occurs(self, event: Event) -> bool:
         return self.code(event) is not None
+
+    def nearest(self, event: Event) -> str | None:
+        """A hint for an event that does not occur."""
+        return did_you_mean(printed(event), self.printed.tolist() if len(self.names) <= MOST_NAMES_TO_COMPARE else [])
 
     @cached_property
     def row_point(self) -> Ints:
