@@ -14,7 +14,7 @@ from tests.benchmarks.generated import alarms, clicks, literal, parquet, skewed,
 from tests.benchmarks.peers import sequences_in
 from tests.benchmarks.report import figure, megabytes_text, memory, print_figures, print_table, seconds_text, speedup
 
-LONG_SEARCH = "MINE PATTERNS FROM {} WHERE length >= 10 HAVING support >= 1150"
+LONG_SEARCH = "MINE PATTERNS FROM {} WHERE length >= 8 HAVING support >= 800"
 SPARK_SUPPORT = 100
 WORKER_MEGABYTES = 600
 LARGE_ROWS = 40_000_000
