@@ -24,9 +24,11 @@ def busy_workers(client):
 
 
 def test_ctrl_c_stops_the_workers_and_leaves_the_connection_usable(client):
+    presses = [KeyboardInterrupt]
+
     def interrupt(stage, share):
-        if stage == "searching" and len(busy_workers(client)) == 2:
-            raise KeyboardInterrupt
+        if presses and stage == "searching" and len(busy_workers(client)) == 2:
+            raise presses.pop()
 
     with seqql.connect(cluster=client, on_progress=interrupt) as connection:
         connection.register("endless", [[f"e{number}" for number in range(60)]] * 5)
