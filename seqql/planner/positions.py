@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from seqql.errors import LimitError
 from seqql.language.shapes import ANY_ELEMENT, AnyPath, Chain, Choice, Edge, Element, Implication, Repeat, Shape
 from seqql.language.timing import Limit
 from seqql.planner.timing import RuleBook
@@ -13,6 +14,7 @@ from seqql.recognizer.problem import ANCHOR, LATER, PREVIOUS, SELF, SIMULTANEOUS
 
 Guard: TypeAlias = frozenset[int]
 FREE: Guard = frozenset()
+MOST_ARROWS = 250_000
 IMPLIES = -1  # in a guard, marks the arrow of a rule
 
 
@@ -118,6 +120,9 @@ class Positions:
         return self._joined(reached, onward | self.rules.limits(spans, ANCHOR), after)
 
     def _joined(self, before: Fragment, guard: Guard, after: Fragment) -> Fragment:
+        if len(self.arrows) + len(before.exits) * len(after.entries) > MOST_ARROWS:
+            reason = f"the shape is too large: more than {MOST_ARROWS:,} pairs of its elements can be neighbours"
+            raise LimitError(reason, hint="write a long run of optional parts as a repetition, such as (a | b){0,100}")
         for source, leaving in before.exits:
             for target, entering in after.entries:
                 options = self.arrows[source, target]

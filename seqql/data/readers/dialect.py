@@ -54,4 +54,5 @@ class Dialect:
         """The text without blanks around its quoted cells, where DuckDB would take the quotes for text."""
         if not any(f'{blank}"' in text or f'"{blank}' in text for blank in self._blanks):
             return text
-        return re.sub(rf"(?m)(?:^|(?<={self._mark})){self._pad}({QUOTED}){self._pad}", r"\1", text)
+        plain_lines = r'^((?:[^"\n]*+\n)++)'  # passed over in one match, which is many times faster
+        return re.sub(rf"(?m){plain_lines}|(?:^|(?<={self._mark})){self._pad}({QUOTED}){self._pad}", r"\1\2", text)
