@@ -35,7 +35,7 @@ def answer(statement: Statement | Name, database: Database, run: Run, new_job: N
         case Query(source) | Explain(Query(source)) | Describe(source) if database.is_stream(source):
             from seqql.stream.statement import ask
 
-            return ask(statement, source, database, run)
+            return ask(statement, source, database, run, has_cluster=bool(new_job))
         case Query() | Dependencies():
             from seqql.execution.statement import execute
 

@@ -20,7 +20,9 @@ from seqql.stream.question import question_of
 from seqql.stream.stream import Stream, opened
 
 
-def ask(statement: Query | Explain | Describe, source: Source, database: Database, run: Run) -> Result:
+def ask(
+    statement: Query | Explain | Describe, source: Source, database: Database, run: Run, has_cluster: bool
+) -> Result:
     assert isinstance(source.table, Name)
     stream = opened(source.table, database, run)
     if source.roles != Roles():
@@ -31,12 +33,12 @@ def ask(statement: Query | Explain | Describe, source: Source, database: Databas
     assert isinstance(query, Query)
     answer = Answer(question_of(query, stream, run), database, run)
     if isinstance(statement, Explain):
-        return _plan(statement, answer)
+        return _plan(statement, answer, has_cluster)
     table, _ = answer.rows()
     return table.result([*result_columns(answer.question.query), *STREAM_COLUMNS], "patterns")
 
 
-def _plan(statement: Explain, answer: Answer) -> Result:
+def _plan(statement: Explain, answer: Answer, has_cluster: bool) -> Result:
     question, windows = answer.question, answer.question.windows
     if statement.dot:
         raise QueryError("a query of a stream adds up counts, and has no automaton to draw", question.query.place)
@@ -50,6 +52,7 @@ def _plan(statement: Explain, answer: Answer) -> Result:
         f"together they undercount by at most {answer.slack:,}",
         f"kept objects: {answer.kept_objects:,}" + (f", {search}, and counted exactly" if answer.kept_objects else ""),
     ]
+    lines += ["cluster: not used, since the stream's summaries are on the client"] * has_cluster
     if statement.analyze:
         table, job = answer.rows()
         lines += [f"{stage.name}: {stage.outcome} ({stage.seconds * 1000:,.1f} ms)" for stage in job.stages]

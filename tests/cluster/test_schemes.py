@@ -95,3 +95,13 @@ def test_a_stage_that_stays_on_the_client_says_why(agreed):
 def test_max_patterns_holds(agreed, scheme):
     error, _ = agreed("MINE PATTERNS FROM 'many.csv' HAVING support >= 3", scheme, "SET max_patterns = 40")
     assert "more than max_patterns (40)" in error
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["MINE PATTERNS FROM clicks HAVING support >= 50%", "MINE DEPENDENCIES FROM 'long.csv' OVER (event) LAG 1 LIMIT 3"],
+)
+def test_statements_that_use_no_cluster_say_so(agreed, query):
+    stream = "CREATE STREAM clicks (ERROR 1%) WHERE length <= 2; INSERT INTO clicks FROM 'many.csv'"
+    _, plan = agreed(query, setup=stream)
+    assert "cluster: not used, since" in plan
