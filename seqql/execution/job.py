@@ -38,6 +38,7 @@ class Stage:
     outcome: str = ""
     seconds: float = 0.0
     levels: Sequence[Level] = field(default_factory=list)
+    patterns: int = 0  # that a search found
 
 
 class Extent(NamedTuple):

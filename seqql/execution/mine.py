@@ -83,7 +83,11 @@ class Group:
             self._most_support()[self.role == MEMBER].sum(),
             4 * self.job.extent.points if query.method is Method.OVERLAPPING else UNBOUNDED,
         )
-        return top_k(self.rows_at, goal, query.limit, int(highest), longest if shorter_ties_first(query) else None)
+        return top_k(self._attempt, goal, query.limit, int(highest), longest if shorter_ties_first(query) else None)
+
+    def _attempt(self, goal: Goal) -> tuple[Table, int]:
+        before = len(self.job.stages)
+        return self.rows_at(goal), sum(stage.patterns for stage in self.job.stages[before:])
 
     def rows_at(self, goal: Goal) -> Table:
         job, query = self.job, self.job.query

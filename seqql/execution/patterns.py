@@ -55,7 +55,8 @@ def candidates(job: Job, compiled: Compiled, role: Ints, goal: Goal) -> Found:
     with job.stage(f"search by {plan.strategy} at support {goal.min_support:,}") as stage:
         stage.outcome = "too many patterns"
         found = job.search(plan, compiled, role, goal)
-        stage.outcome, stage.levels = f"{len(found.patterns):,} patterns", found.levels
+        stage.patterns, stage.levels = len(found.patterns), found.levels
+        stage.outcome = f"{stage.patterns:,} patterns"
     return found
 
 

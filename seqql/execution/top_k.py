@@ -7,40 +7,39 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import TypeAlias
 
 from seqql.execution.table import Table
 from seqql.mining.search import Crowded, Goal
 
 SPARE = 1.15  # aim for a few more rows than the limit, so that one more search is enough
-LEAST_CAPACITY = 20_000
+LEAST_CAPACITY = 200
+Attempt: TypeAlias = Callable[[Goal], tuple[Table, int]]  # the rows, and how many patterns were held to find them
 
 
-def top_k(rows_at: Callable[[Goal], Table], goal: Goal, limit: int, highest: int, longest: int | None) -> Table:
+def top_k(attempt: Attempt, goal: Goal, limit: int, highest: int, longest: int | None) -> Table:
     """At least `limit` of the best rows, or all there are. `longest` bounds the length, if shorter ties rank first."""
-    capacity = min(goal.capacity, max(LEAST_CAPACITY, 8 * limit))
-    too_high, too_low = max(highest, goal.min_support) + 1, goal.min_support - 1
+    capacity, untried = max(LEAST_CAPACITY, 4 * limit), goal.min_support - 1
+    too_high, too_low = max(highest, goal.min_support) + 1, untried
     threshold, history = max(goal.min_support, highest // 2), []
     while True:
         try:
-            table = rows_at(goal._replace(min_support=threshold, capacity=capacity))
+            if threshold > too_low:
+                table, held = attempt(goal._replace(min_support=threshold, capacity=min(capacity, goal.capacity)))
+            else:  # the crowd ties on this one support
+                table, held = _shortest_ties(attempt, goal._replace(min_support=threshold), limit, longest)
         except Crowded:
+            if threshold == too_low:
+                raise
             too_low = threshold
         else:
             if len(table) >= limit or threshold == goal.min_support:
                 return table
             too_high = threshold
             history.append((threshold, len(table)))
-        if too_low < goal.min_support:
-            threshold = max(goal.min_support, _lower(history, limit))
-        elif too_high - too_low > 1:
-            threshold = (too_low + too_high) // 2
-        else:  # the crowd ties on one support, or the search must hold more than the rows that it gives
-            table = _shortest_ties(rows_at, goal._replace(min_support=too_low), limit, longest)
-            if len(table) >= limit or too_low == goal.min_support:
-                return table
-            history.append((too_low, len(table)))
-            too_high, too_low, capacity = too_low, goal.min_support - 1, min(goal.capacity, capacity * 8)
-            threshold = max(goal.min_support, _lower(history, limit))
+            if threshold == too_low or 2 * held > capacity:  # most of what the search finds is filtered out
+                too_low, capacity = untried, max(4 * capacity, 8 * held)
+        threshold = max(goal.min_support, _lower(history, limit)) if too_low == untried else (too_low + too_high) // 2
 
 
 def _lower(history: list[tuple[int, int]], limit: int) -> int:
@@ -53,11 +52,11 @@ def _lower(history: list[tuple[int, int]], limit: int) -> int:
     return min(threshold - 1, int(threshold * factor))
 
 
-def _shortest_ties(rows_at: Callable[[Goal], Table], goal: Goal, limit: int, longest: int | None) -> Table:
+def _shortest_ties(attempt: Attempt, goal: Goal, limit: int, longest: int | None) -> tuple[Table, int]:
     length = 1
     while longest is not None and length < longest:
-        table = rows_at(goal._replace(tie_length=length))
+        table, held = attempt(goal._replace(tie_length=length))
         if len(table) >= limit:
-            return table
+            return table, held
         length += 1 + length // 4
-    return rows_at(goal)
+    return attempt(goal)

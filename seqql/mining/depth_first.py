@@ -79,7 +79,7 @@ class Walk:
     def work(self, advance: Advance) -> Ints:
         """Take branches until none is left. Returns this thread's counts of work by length."""
         path = np.zeros((self.longest + 2, layout.PATH_COLUMNS), np.int64)
-        output = np.empty((self.longest + min(OUTPUT_ROWS, self.goal.capacity + 1), 4), np.int64)
+        output = np.empty((OUTPUT_ROWS + self.longest, 4), np.int64)
         registers = np.zeros(layout.REGISTERS, np.int64)
         lanes = self.goal.lanes, self.goal.first_lane, self.goal.second_lane
         registers[[layout.LANES, layout.FIRST_LANE, layout.SECOND_LANE]] = lanes
@@ -93,6 +93,7 @@ class Walk:
             share = branches.share
             while registers[STACKED] and not self.is_crowded and not self.run.stop[0]:
                 registers[RECORDED] = registers[layout.PATH_RECORDED] = 0
+                registers[layout.PAUSE_AT] = min(OUTPUT_ROWS, max(self.goal.capacity - self.patterns, 0) + 1)
                 frontier = Frontier(
                     stack, path, output, registers, branches.frame, arena, self.run.stop, self.work_wanted
                 )

@@ -26,7 +26,8 @@ NODE_LENGTH, NODE_ITEM, NODE_SUPPORT, NODE_OTHER_SUPPORT = range(4)
 # holds, a number that the kernel has not used as a stamp, and the room that it lacks.
 STACKED, RECORDED, SHARED_LENGTH, PATH_RECORDED, STAMP, ARENA_WANTED, STACK_WANTED = range(7)
 LANES, FIRST_LANE, SECOND_LANE = range(7, 10)  # these hold the goal's
-REGISTERS = 10
+PAUSE_AT = 10  # rows of output
+REGISTERS = 11
 
 
 class Frontier(NamedTuple):
@@ -46,7 +47,7 @@ def may_go_on(frontier: Frontier, popped: int) -> bool:
     height = frontier.registers[STACKED]
     if height == 0 or frontier.stop[0] or (popped and height > 1 and frontier.work_wanted[0]):
         return False
-    return frontier.registers[RECORDED] + frontier.stack[height - 1, LENGTH] <= len(frontier.output)
+    return frontier.registers[RECORDED] < frontier.registers[PAUSE_AT]
 
 
 @helper

@@ -169,4 +169,4 @@ def points_nearby(
 def counts_itself(ground: Ground) -> bool:
     """Whether `support_of` gives the support, or at least a bound on it."""
     method = ground.counting.method
-    return method == OBJECTS or method == WINDOWS or (method == MINIMAL_WINDOWS and ground.is_exact)
+    return method in (OBJECTS, WINDOWS) or (method == MINIMAL_WINDOWS and ground.is_exact)

@@ -199,7 +199,7 @@ def _list_with_bits(arena: Ints, row: int, last: int, cursor: Ints) -> None:
         arena[listed + BITS], arena[listed + BITS + 1] = following & 0xFFFFFFFF, following >> 32 & 0xFFFFFFFF
         following |= 1 << symbol
     while following:
-        cursor[trailing_zeros(following)] += MATCH
+        cursor[trailing_zeros(following)] += MATCH  # type: ignore[call-arg]
         following &= following - 1
 
 

@@ -260,7 +260,7 @@ def _sweep(
     item: int,
     writes: bool,
 ) -> int:
-    """Take every move from every match, and tally the new matches by item, or write those of the items still tallied."""
+    """Take every move from every match. Tally the new matches by item, or write those of the items still tallied."""
     automaton, table, rows = shape.automaton, shape.reach.table, shape.reach.row
     moves, tally, cover, arena = automaton.moves, scratch.tally, scratch.cover, frontier.arena
     is_flat, tallied = ground.columns == FLAT_COLUMNS, 0

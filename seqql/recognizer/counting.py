@@ -155,9 +155,9 @@ def _count_object(
 ) -> tuple[int, int]:
     """Each turn finds an occurrence, counts it, and raises the cursors past it. Returns the count and the room used."""
     slots, method = network.slots, counting.method
-    by_windows = method == WINDOWS or method == MINIMAL_WINDOWS
+    by_windows = method in (WINDOWS, MINIMAL_WINDOWS)
     by_probes = method >= PROBES_HOLDING
-    in_scan_order = batch.lists or method == DISTINCT or method == OVERLAPPING
+    in_scan_order = batch.lists or method in (DISTINCT, OVERLAPPING)
     # STARTS and OVERLAPPING ask for the first occurrence through each point of one slot.
     pinned = counting.root if method == STARTS else 0 if method == OVERLAPPING else -1
     count, written, previous_first, previous_last, starter = 0, listed_from, -NO_LIMIT, -1, 0
@@ -218,7 +218,7 @@ def _count_object(
             slots[0, LOW] = slots[0, FOUND]
     if method == OVERLAPPING:
         count = _keep_firsts(batch, scene, slots, length, listed_from, written)
-    if method == DISTINCT or method == OVERLAPPING:  # noqa: SIM109
+    if method in (DISTINCT, OVERLAPPING):
         _forget(batch, scene, slots, length, last_step)
     return count, written
 

@@ -43,7 +43,7 @@ KIND, TERM, TARGET, GUARD = range(4)  # the columns of a move
 
 
 class Automaton(NamedTuple):
-    """A shape that reads a pattern item by item, from state 0. A move within an element never leads to a lower state."""
+    """A shape that reads a pattern item by item, from state 0. No move within an element leads to a lower state."""
 
     first_move: Ints  # state s has the moves first_move[s]:first_move[s + 1]
     moves: Ints  # [move, column]

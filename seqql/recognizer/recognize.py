@@ -45,7 +45,7 @@ class Occurrences:
 
 @dataclass(frozen=True)
 class Recognizer:
-    """With `as_prefixes`, it counts under the limits that no extension of a pattern can escape, so it may count more."""
+    """With `as_prefixes`, it keeps only to the limits that no extension of a pattern can escape, and counts more."""
 
     problem: Problem
     run: Run
