@@ -66,6 +66,8 @@ class Scratch(NamedTuple):
 def walk_classes(problem: Problem, goal: Goal, limits: Limits, growth: Growth, run: Run) -> Found:
     """`problem` must hold only the points that count."""
     postings, counting = postings_of(problem), problem.counting
+    # A relaxed spread can use a point twice, so only this keeps a pattern within the path that the walk has room for.
+    goal = goal._replace(max_length=min(goal.max_length, problem.longest_object))
     points = np.diff(postings.start)
     # Each point ends at most one minimal window of a plain serial episode, and is in few windows.
     most_per_point = max(counting.window, 0) // counting.stride + 1 if counting.method == WINDOWS else 1
