@@ -11,7 +11,7 @@ demo: $(VENV)/has-core
 	$(BIN)/seqql run examples/shop_churn.seqql
 
 test: $(VENV)/has-test
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

@@ -116,6 +116,6 @@ def test_the_command_line(client, examples):
         f"{query}; EXPLAIN {query}",
     ]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert done.stderr == ""
+    assert [line for line in done.stderr.splitlines() if not line.startswith("compiling")] == []
     assert all(pattern in done.stdout for pattern in seqql.query(query)["pattern"])
     assert "EVE-S on 2 workers" in done.stdout

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seqql.kernel import Ints, helper, int64, kernel
+from seqql.kernel import Ints, helper, int64, kernel, uint32, uint64
 from seqql.results.columns import Texts
 from seqql.results.patterns.store import KIND_BITS, Patterns
+
+WORD = 8  # bytes
 
 
 def sequence_texts(patterns: Patterns, names: Texts) -> Texts:
@@ -39,32 +41,41 @@ def _joined(patterns: Patterns, names: Texts, marks: Sequence[str], before: Ints
     """Each item prints as `marks[before]`, its event's name and `marks[after]`."""
     punctuation = Texts.of(marks)
     piece_start = np.concatenate([punctuation.offsets[:-1], names.offsets + punctuation.offsets[-1]])
-    pieces = np.empty((len(patterns.items), 3), np.uint32)
-    pieces[:, 0], pieces[:, 1], pieces[:, 2] = before, (patterns.items >> KIND_BITS) + len(marks), after
-    alphabet = np.concatenate([punctuation.data, names.data])
-    return Texts(*_join(patterns.offsets * 3, pieces.ravel(), piece_start.astype(np.uint64), alphabet))
+    alphabet = np.concatenate([punctuation.data, names.data, np.zeros(WORD, np.uint8)])
+    marking = before.astype(np.uint16), after.astype(np.uint16), len(marks)
+    offsets, text = _join(patterns.offsets, patterns.items, *marking, piece_start, alphabet)
+    return Texts(offsets, text[: offsets[-1]])
 
 
 @kernel
-def _join(row_start: Ints, pieces: Ints, piece_start: Ints, alphabet: Ints) -> tuple[Ints, Ints]:
-    size = 0
-    for piece in pieces:
-        size += int64(piece_start[piece + 1] - piece_start[piece])
-    offsets = np.empty(len(row_start), np.int64)
-    text = np.empty(size, np.uint8)
-    _write_pieces(row_start, pieces, piece_start, alphabet, offsets, text)
+def _join(
+    row_start: Ints, items: Ints, before: Ints, after: Ints, first_name: int, piece_start: Ints, alphabet: Ints
+) -> tuple[Ints, Ints]:
+    size = WORD
+    for at in range(len(items)):
+        for piece in (uint32(before[at]), uint32(first_name + (items[at] >> KIND_BITS)), uint32(after[at])):
+            size += piece_start[piece + 1] - piece_start[piece]
+    offsets, text = np.zeros(len(row_start), np.int64), np.empty(size, np.uint8)
+    written = 0
+    for row in range(len(row_start) - 1):
+        for at in range(uint64(row_start[row]), uint64(row_start[row + 1])):
+            written = _append(piece_start, alphabet, uint32(before[at]), text, written)
+            written = _append(piece_start, alphabet, uint32(first_name + (items[at] >> KIND_BITS)), text, written)
+            written = _append(piece_start, alphabet, uint32(after[at]), text, written)
+        offsets[row + 1] = written
     return offsets, text
 
 
 @helper
-def _write_pieces(row_start: Ints, pieces: Ints, piece_start: Ints, alphabet: Ints, offsets: Ints, text: Ints) -> None:
-    written = np.uint64(0)
-    offsets[0] = 0
-    for row in range(len(row_start) - 1):
-        for at in range(row_start[row], row_start[row + 1]):
-            letter, end = piece_start[pieces[at]], piece_start[pieces[at] + 1]
-            while letter != end:
-                text[written] = alphabet[letter]
-                written += np.uint64(1)
-                letter += np.uint64(1)
-        offsets[row + 1] = written
+def _append(piece_start: Ints, alphabet: Ints, piece: int, text: Ints, written: int) -> int:
+    """Copy whole words, which compile to single moves. The next piece overwrites what the last word has too much."""
+    begin, size, copied = piece_start[piece], piece_start[piece + 1] - piece_start[piece], 0
+    while True:
+        word = 0
+        for byte in range(WORD):
+            word |= int64(alphabet[uint64(begin + copied + byte)]) << 8 * byte
+        for byte in range(WORD):
+            text[uint64(written + copied + byte)] = word >> 8 * byte & 0xFF
+        copied += WORD
+        if copied >= size:
+            return written + size
