@@ -8,7 +8,7 @@ from tests.benchmarks.bench import isolated
 def duckdb_connection():
     import duckdb
 
-    return duckdb.connect(config={"threads": 2})
+    return duckdb.connect(config={"threads": 2}).execute("SET enable_progress_bar = false")
 
 
 def write(select, path):
