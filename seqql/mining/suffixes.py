@@ -99,7 +99,7 @@ def count_by_bits(source: Ints, begin: int, end: int, symbols: int, scratch: Scr
 def list_candidates(source: Ints, begin: int, end: int, symbols: int, entries: int, scratch: Scratch) -> int:
     """Put the tallied extensions in `chosen`, rising, at a cost that a large alphabet does not raise."""
     count = 0
-    if symbols <= 16 * entries:
+    if symbols <= max(MOST_BITS, 16 * entries):  # counting by bits leaves no marks in `seen` for the other way
         for extension in range(2 * symbols):
             scratch.chosen[count] = extension
             count += scratch.tally[extension] != 0
