@@ -8,7 +8,7 @@ import pytest
 
 import seqql
 
-ROUNDS = round(2 * float(os.environ.get("SEQQL_TEST_SCALE", "1")))
+ROUNDS = round(3 * float(os.environ.get("SEQQL_TEST_SCALE", "1")))
 BY_OBJECTS = [
     "PATTERNS FROM log WHERE length <= 4",
     "CLOSED PATTERNS FROM log",
