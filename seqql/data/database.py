@@ -83,10 +83,6 @@ class Database:
         """What another database needs in order to read a query as this one does."""
         return [entry for entry in self._catalog if entry.kind in ("taxonomy", "granularity")]
 
-    def interrupt(self) -> None:
-        """Stop DuckDB's work. Any thread may call this."""
-        self._engine.interrupt()
-
     def close(self) -> None:
         self._engine.close()
         self._streams.clear()

@@ -21,11 +21,11 @@ COMMONEST_SHOWN = 10
 
 
 def describe_log(log: Log) -> Result:
-    object_start, step_start, step_time, event = log.sequences
+    object_start, _, step_time, event = log.sequences
     facts = {"objects": str(len(object_start) - 1), "events": str(len(log.events)), "points": str(len(event))}
     if len(event):
         timeline = log.timeline
-        lengths = np.diff(step_start[object_start])
+        lengths = log.sequences.points_by_object()
         counts = np.bincount(event)
         facts |= {
             "time": timeline.kind + (f" ({timeline.zone})" if timeline.zone else ""),

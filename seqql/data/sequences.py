@@ -19,3 +19,6 @@ class Sequences(NamedTuple):
     step_start: NDArray[np.int32]  # step s holds the points step_start[s]:step_start[s + 1]
     step_time: NDArray[np.int64]  # in ticks
     event: NDArray[np.int32]  # codes rise in the order in which an element prints its events
+
+    def points_by_object(self) -> NDArray[np.int32]:
+        return np.diff(self.step_start[self.object_start])

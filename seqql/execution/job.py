@@ -48,7 +48,7 @@ class Extent(NamedTuple):
 
     @classmethod
     def of(cls, log: Log) -> Extent:
-        lengths = np.diff(log.sequences.step_start[log.sequences.object_start])
+        lengths = log.sequences.points_by_object()
         return cls(len(lengths), len(log.sequences.event), int(lengths.max(initial=0)))
 
 

@@ -90,7 +90,7 @@ def left_out(problem: Problem, follows_shape: bool = False) -> list[str]:
 def countable(problem: Problem, only_shape_events: bool = True) -> Problem:
     """The problem with only the members' usable points. Steps keep their numbers, so some are left empty."""
     sequences = problem.sequences
-    kept = np.repeat(problem.role == MEMBER, np.diff(sequences.step_start[sequences.object_start]))
+    kept = np.repeat(problem.role == MEMBER, sequences.points_by_object())
     if problem.usable is not None:
         kept &= problem.usable
     if only_shape_events and not problem.shape_is_free:

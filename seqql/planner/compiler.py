@@ -124,14 +124,14 @@ def compile_query(query: Query, vocabulary: Vocabulary, database: Database) -> C
 
 def _in_long_objects(timing: Timing, vocabulary: Vocabulary) -> Flags | None:
     """The points of the objects that last as long as the span must."""
-    object_start, step_start, _, _ = vocabulary.sequences
+    object_start = vocabulary.sequences.object_start
     first, last = object_start[:-1], object_start[1:] - 1
     lasts_long = [
         (last - first if clock == STEP_CLOCK else timing.clocks[clock, last] - timing.clocks[clock, first]) >= bound
         for base, test, clock, _, bound in timing.rules.tolist()
         if (base, test) == (WHOLE, AT_LEAST)
     ]
-    return np.repeat(np.logical_and.reduce(lasts_long), np.diff(step_start[object_start])) if lasts_long else None
+    return np.repeat(np.logical_and.reduce(lasts_long), vocabulary.sequences.points_by_object()) if lasts_long else None
 
 
 def _in_a_row(parts: list[Shape]) -> Shape:

@@ -96,8 +96,7 @@ def _tallies(aggregate: Aggregate, vocabulary: Vocabulary) -> Iterator[Tally]:
 
 
 def _require_exact(aggregate: Aggregate, values: Ints, target: Fraction, vocabulary: Vocabulary) -> None:
-    sequences = vocabulary.sequences
-    longest = int(np.diff(sequences.step_start[sequences.object_start]).max(initial=1))
+    longest = int(vocabulary.sequences.points_by_object().max(initial=1))
     largest = max(1, int(np.abs(values).max(initial=0))) * target.denominator + abs(target.numerator)
     if largest * longest >= FARTHEST:
         reason = f"{aggregate.function}({aggregate.column}) has too many digits to add up exactly in 64 bits"

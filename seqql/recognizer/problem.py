@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
-
 from seqql.data.assembly import owners
 from seqql.data.sequences import Sequences
 from seqql.kernel import Flags, Ints, helper
@@ -143,7 +141,7 @@ class Problem:
     @property
     def longest_object(self) -> int:
         """In points: no pattern is longer."""
-        return int(np.diff(self.sequences.step_start[self.sequences.object_start]).max(initial=0))
+        return int(self.sequences.points_by_object().max(initial=0))
 
     @property
     def has_spread(self) -> bool:
