@@ -9,9 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from seqql import compiling
 
 Ints: TypeAlias = NDArray[Any]
 Flags: TypeAlias = NDArray[Any]
@@ -25,8 +26,7 @@ def kernel(function: Function, allocates: bool = True) -> Function:
     """Compile an entry point: it is cached on disk and releases the GIL."""
     # numba's cache misses edits to a callee in another file, so the name carries a hash of the callees' files.
     function.__qualname__ += f"_{_sources_hash(function.__module__)}"
-    options: dict[str, Any] = {"_nrt": allocates, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+    return cast(Function, compiling.Kernel.of(function, allocates, nogil=True, error_model="numpy"))
 
 
 def in_place_kernel(function: Function) -> Function:
@@ -36,17 +36,8 @@ def in_place_kernel(function: Function) -> Function:
 
 def helper(function: Function, inline: bool = True) -> Function:
     """Compile a function that only kernels call. It cannot allocate or return arrays, so it counts no references."""
-    options: dict[str, Any] = {
-        "_nrt": False,
-        "no_cpython_wrapper": True,
-        "no_cfunc_wrapper": True,
-        "forceinline": inline,
-    }
-    compiled = numba.njit(error_model="numpy", **options)(function)
-    # Otherwise numba compiles it again for each constant that it is called with, which doubles the first run.
-    template_for = compiled.get_call_template
-    compiled.get_call_template = lambda types, named: template_for(tuple(map(numba.types.unliteral, types)), named)
-    return cast(Function, compiled)
+    options = {"error_model": "numpy", "no_cpython_wrapper": True, "forceinline": inline}
+    return cast(Function, compiling.Helper.of(function, allocates=False, **options))
 
 
 def subroutine(function: Function) -> Function:
@@ -60,11 +51,17 @@ def _sources_hash(module: str) -> str:
     digest = hashlib.blake2b(digest_size=6)
     pending, seen = [module], {module}
     while pending:
-        path = Path(__file__).parent.parent.joinpath(*pending.pop().split(".")).with_suffix(".py")
-        source = path.read_text(encoding="utf-8") if path.is_file() else ""
-        digest.update(source.encode())
-        if "seqql.kernel" in source:
-            fresh = sorted(set(re.findall(r"^from (seqql[\w.]+) import", source, re.MULTILINE)) - seen)
-            seen.update(fresh)
-            pending += fresh
+        source, imported = _source(pending.pop())
+        digest.update(source)
+        pending += sorted(imported - seen)
+        seen |= imported
     return digest.hexdigest()
+
+
+@cache
+def _source(module: str) -> tuple[bytes, set[str]]:
+    """Its text and, if it has compiled code, the modules that it imports."""
+    path = Path(__file__).parent.parent.joinpath(*module.split(".")).with_suffix(".py")
+    text = path.read_text(encoding="utf-8") if path.is_file() else ""
+    imported = re.findall(r"\nfrom (seqql[\w.]+) import", text) if "seqql.kernel" in text else []
+    return text.encode(), set(imported)

@@ -6,11 +6,13 @@ import os
 import sys
 import time
 import warnings
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,7 @@ from seqql.errors import Cancelled, LimitError, QueryWarning
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 POLL_SECONDS = 0.05
+COMPILING = "compiling"
 
 
 def available_cores() -> int:
@@ -49,6 +52,7 @@ class Run:
     on_progress: Callable[[str, float], None] | None = None
     stop: NDArray[np.int64] = field(default_factory=lambda: np.zeros(1, np.int64))
     began: float = field(default_factory=time.monotonic)
+    kernels_compiling: set[Future[Any]] = field(default_factory=set)
 
     def warn(self, message: str) -> None:
         warnings.warn(message, QueryWarning, stacklevel=2)
@@ -61,6 +65,8 @@ class Run:
         timeout = self.settings.timeout
         if timeout is not None and time.monotonic() - self.began > timeout:
             hint = "tighter limits in WHERE or HAVING make a search shorter"
+            if self.kernels_compiling:
+                hint = "it was still compiling its search: run `seqql compile` once, which does that ahead of time"
             raise LimitError(f"the query passed its timeout of {timeout:g} seconds", hint=hint)
         if self.stop[0]:
             raise Cancelled("the query was cancelled")
@@ -79,7 +85,8 @@ class Run:
         share_done: Callable[[], float] | None = None,
     ) -> list[Outcome]:
         """Do the tasks on worker threads, so that this thread stays free for Ctrl-C, time-outs and progress."""
-        with ThreadPoolExecutor(self.settings.threads) as pool:
+        silent = replace(self, on_progress=None)
+        with ThreadPoolExecutor(self.settings.threads, initializer=_running.set, initargs=(silent,)) as pool:
             try:
                 futures = [pool.submit(work, task) for task in tasks]
                 while True:
@@ -89,9 +96,38 @@ class Run:
                         future.result()
                     if not pending:
                         return [future.result() for future in futures]
-                    if self.on_progress:
-                        self.on_progress(stage, share_done() if share_done else len(done) / len(futures))
+                    self._report(stage, share_done() if share_done else len(done) / len(futures))
             except BaseException:
                 self.cancel()
                 pool.shutdown(cancel_futures=True)
                 raise
+
+    def wait_for_kernel(self, kernel: Future[Outcome], is_compiling: Callable[[], bool]) -> Outcome:
+        while wait([kernel], POLL_SECONDS).not_done:
+            if is_compiling():
+                self.kernels_compiling.add(kernel)
+                self._report(COMPILING, 0.0)
+            self.check()
+        self.kernels_compiling.discard(kernel)
+        return kernel.result()
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Be this thread's `running()`."""
+        outer = _running.set(self)
+        try:
+            yield
+        finally:
+            _running.reset(outer)
+
+    def _report(self, stage: str, share: float) -> None:
+        if self.on_progress:
+            self.on_progress(*((COMPILING, 0.0) if self.kernels_compiling else (stage, share)))
+
+
+_running: ContextVar[Run] = ContextVar("running")
+
+
+def running() -> Run:
+    """The run that this thread works for. It is for code that cannot be handed one, as numba's compiler cannot."""
+    return _running.get(None) or Run()

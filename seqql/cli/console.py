@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from seqql.cli.messages import say
-from seqql.cli.progress import CompileNotice, Progress
+from seqql.cli.progress import Progress
 from seqql.errors import QueryWarning
 from seqql.language.statements import Statement
 from seqql.printable import printable
@@ -32,7 +32,6 @@ class Console:
         self.connection = Connection(
             options.db, threads=options.threads, cluster=options.cluster, on_progress=self._progress.update
         )
-        self._compile_notice = CompileNotice()
         self._has_printed = False
 
     def __enter__(self) -> Self:
@@ -45,11 +44,10 @@ class Console:
         with warnings.catch_warnings(action="always", category=QueryWarning):
             warnings.showwarning = lambda message, *origin: say(f"warning: {message}")
             for statement in script:
-                with self._compile_notice.during(statement):
-                    with self._progress:
-                        result = self.connection.run([statement], folder=folder)
-                    if result.columns:
-                        self.show(result)
+                with self._progress:
+                    result = self.connection.run([statement], folder=folder)
+                if result.columns:
+                    self.show(result)
 
     def show(self, result: Result) -> None:
         if self.format == "table":

@@ -27,8 +27,13 @@ def program() -> int:
     """`main`, in a process that does nothing else and so can start and end sooner."""
     # numba loads SciPy's BLAS wherever it is installed, which takes 0.2 s, and no kernel uses it.
     sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nor numpy's, whose threads spin as they start
     gc.set_threshold(100_000)  # importing makes many objects and little garbage
     status = main()
+    if (compiling := sys.modules.get("seqql.compiling")) and compiling.is_under_way():
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)  # nothing needs that kernel any more, and Python would wait for it
     gc.freeze()
     return status
 
@@ -98,6 +103,7 @@ def _parser() -> argparse.ArgumentParser:
     fmt = commands.add_parser("fmt", help="rewrite query files in the standard layout")
     fmt.add_argument("files", metavar="FILE", nargs="+", help="a query file, or - for standard input and output")
     fmt.add_argument("--check", action="store_true", help="change nothing; fail if a file would change")
+    commands.add_parser("compile", help="compile the searches now, so that no first query waits for that")
     return parser
 
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import sys
 import threading
-from contextlib import AbstractContextManager, nullcontext
 
 from seqql.cli.messages import say
-from seqql.language.query import Dependencies, Query
-from seqql.language.statements import Insert, Statement
+from seqql.runtime import COMPILING
 
+COMPILE_NOTICE = "compiling the search for this machine: it takes a few seconds, and later runs reuse it"
 QUIET_SECONDS = 0.5
 
 
@@ -21,9 +20,13 @@ class Progress:
         self._share: float | None = None
         self._finished = threading.Event()
         self._painter: threading.Thread | None = None
+        self._has_told_of_compiling = False
 
     def update(self, stage: str, share: float) -> None:
-        self._stage, self._share = stage, share
+        self._stage, self._share = stage, None if stage == COMPILING else share
+        if stage == COMPILING and not self._has_told_of_compiling:
+            self._has_told_of_compiling = True
+            say(COMPILE_NOTICE)
 
     def __enter__(self) -> None:
         if sys.stderr.isatty():
@@ -52,33 +55,5 @@ class Progress:
         with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(self._stage, total=None)
             while not self._finished.wait(0.1):
-                if self._share is not None:
-                    bar.update(task, description=self._stage, total=1.0, completed=min(self._share, 0.999))
-
-
-class CompileNotice:
-    """Says, once, that numba is compiling a kernel that it found in no cache."""
-
-    def __init__(self) -> None:
-        self._is_given = False
-
-    def during(self, statement: Statement) -> AbstractContextManager[object]:
-        if not isinstance(getattr(statement, "body", statement), Query | Dependencies | Insert):
-            return nullcontext()  # other statements need no numba, which is slow to import
-        from numba.core import event
-
-        give = self._give
-
-        class Listener(event.Listener):
-            def on_start(self, compiling: event.Event) -> None:
-                give()
-
-            def on_end(self, compiling: event.Event) -> None:
-                pass
-
-        return event.install_listener("numba:compile", Listener())
-
-    def _give(self) -> None:
-        if not self._is_given:
-            self._is_given = True
-            say("compiling the search for this machine: it takes a few seconds, and later runs reuse it")
+                bar.tasks[0].total = None if self._share is None else 1.0
+                bar.update(task, description=self._stage, completed=min(self._share or 0, 0.999))

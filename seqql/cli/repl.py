@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import sys
+import threading
 import time
 from argparse import Namespace
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 
 from seqql.cli.console import Console
@@ -28,6 +30,7 @@ def main(options: Namespace) -> int:
 
     with Console(options, max_rows=TERMINAL_ROWS) as console:
         say("seqql: SQL for sequences. End a statement with ; or type .help")
+        threading.Thread(target=_import_engine).start()
         repl, inputs = Repl(console, dict(options.param)), typed_inputs(console.connection, is_ready)
         while True:
             try:
@@ -35,6 +38,12 @@ def main(options: Namespace) -> int:
                 return 0
             except KeyboardInterrupt:
                 say("\ncancelled")
+
+
+def _import_engine() -> None:
+    """While the first statement is typed."""
+    for module in ("duckdb", "seqql.execution.statement"):
+        import_module(module)
 
 
 def is_ready(text: str) -> bool:

@@ -17,7 +17,6 @@ from seqql.cli.console import Console
 from seqql.cli.files import STANDARD_INPUT, read_query, shown_name
 from seqql.cli.main import FAULT
 from seqql.cli.messages import report, say
-from seqql.cli.run import ending_soon_after_ctrl_c
 from seqql.errors import Error, QueryError
 from seqql.language.query import Query
 from seqql.language.script import statements
@@ -41,7 +40,7 @@ def main(options: Namespace) -> int:
         cutter = Cutter(roles, options.rows, options.objects, options.every, options.wait)
         if not (options.rows or options.objects or options.every or options.wait):
             cutter.rows = ROWS_BY_DEFAULT
-        with ending_soon_after_ctrl_c(), Console(options) as console:
+        with Console(options) as console:
             feed = Feed(console, name, insert, script[at + 1 :])
             feed.prepare(script[:at])
             return feed.take(Records(_standard_input(roles), roles), cutter)

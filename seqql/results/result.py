@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -16,6 +15,7 @@ from seqql.errors import QueryError, did_you_mean
 from seqql.extras import require
 from seqql.results.arrow import arrow_array, arrow_table, python_values
 from seqql.results.columns import Column, Elements, LazyColumn
+from seqql.runtime import running
 
 if TYPE_CHECKING:
     import pandas
@@ -106,8 +106,9 @@ class Result:
 
     def _batches(self, column: LazyColumn | Batched) -> list[Any]:
         if isinstance(column, Batched):
-            with ThreadPoolExecutor(column.threads) as pool:
-                return list(map(arrow_array, pool.map(column.build, self._stretches())))
+            run = running()
+            run = replace(run, settings=replace(run.settings, threads=column.threads))
+            return list(map(arrow_array, run.map(column.build, self._stretches(), "printing patterns")))
         whole = arrow_array(column() if callable(column) else column)
         return [whole[rows] for rows in self._stretches()] if len(self) else [whole]
 

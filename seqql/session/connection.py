@@ -88,7 +88,8 @@ class Connection:
                 if budget is not None and (own is None or call.began + budget < run.began + own):
                     run = replace(call, settings=replace(run.settings, timeout=budget))
                 run.check()
-                result = self._outcome(statement, database, run)
+                with run.watching():
+                    result = self._outcome(statement, database, run)
         return result
 
     def register(self, name: str, table: Any) -> None:
@@ -121,7 +122,8 @@ class Connection:
                 raise Error("the connection is closed")
             self._call = Run(self.options.limits, self._on_progress)
             try:
-                yield self._database, self._call
+                with self._call.watching():
+                    yield self._database, self._call
             except MemoryError:
                 raise LimitError("the query ran out of memory", hint="raise the support, or bound length") from None
 
