@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import BinaryIO
 
 from seqql.data.readers.delimited import header_lines
 from seqql.data.readers.files import Input
@@ -23,6 +25,9 @@ class Stretch(Input):
         with self.path.open("rb") as file:
             file.seek(self.begin)
             return self.head + file.read(self.size)
+
+    def open(self) -> BinaryIO:
+        return io.BytesIO(self.read_bytes())
 
     def at(self, line: int) -> str:
         if line > len(self.head.splitlines()):
