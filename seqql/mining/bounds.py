@@ -35,7 +35,7 @@ def support_bounds(
     problem: Problem, patterns: Patterns, run: Run, max_length: int = UNBOUNDED, postings: Postings | None = None
 ) -> Ints:
     """No pattern that extends one of these, or that names an event for one of its wildcards, has more support."""
-    unfinished = _unfinished(problem)
+    unfinished = unfinished_of(problem)
     if problem.counting.method in (OBJECTS, WINDOWS, STARTS):
         return Recognizer(unfinished, run, as_prefixes=True, postings=postings).count(patterns)
     postings = postings or postings_of(problem)
@@ -48,7 +48,7 @@ def support_bounds(
     return np.minimum(bounds, rarest) if problem.counting.method == DISTINCT else bounds
 
 
-def _unfinished(problem: Problem) -> Problem:
+def unfinished_of(problem: Problem) -> Problem:
     """The problem without the limits that a pattern can come to meet by growing."""
     timing, automaton = problem.timing, problem.automaton
     rules = timing.rules.copy()

@@ -9,11 +9,13 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from seqql.kernel import Ints
 from seqql.mining.bounds import support_bounds
+from seqql.mining.counters import Counter, counter
 from seqql.mining.search import Crowded, Found, Goal, Level
 from seqql.mining.spelling import DEAD, START, Speller, events_fitting, few_spellings, points_fitting, well_formed
 from seqql.recognizer.postings import Postings, postings_of
@@ -34,7 +36,7 @@ def search(problem: Problem, goal: Goal, run: Run) -> Found:
 
 def _lengthen(problem: Problem, goal: Goal, run: Run) -> Found:
     """Sequences and parallel episodes grow by one item at each level."""
-    speller = Speller(problem)
+    speller, bounds_of = Speller(problem), counter(partial(_bounds, goal.max_length), problem, run)
     events = np.arange(problem.event_count)
     if problem.counting.method in (OBJECTS, DISTINCT):
         events = events[np.diff(postings_of(problem).start) >= goal.min_support]
@@ -51,8 +53,7 @@ def _lengthen(problem: Problem, goal: Goal, run: Run) -> Found:
             spelt = np.flatnonzero((reached != DEAD) & well_formed(problem, candidates))
             patterns = Patterns.of_rows(candidates[spelt])
             spelt = spelt[(patterns.sizes <= goal.max_size) & (patterns.widths <= goal.max_width)]
-            bounds = support_bounds(problem, Patterns.of_rows(candidates[spelt]), run, goal.max_length)
-            kept = spelt[bounds >= goal.needed_support(length)]
+            kept = spelt[bounds_of(candidates[spelt]) >= goal.needed_support(length)]
             survivors.append(candidates[kept])
             survivor_states.append(reached[kept])
             made, counted = made + len(candidates), counted + len(spelt)
@@ -89,7 +90,8 @@ def _name_nodes(problem: Problem, goal: Goal, run: Run) -> Found:
     terms = problem.automaton.moves[:, TERM].tolist()
     choices = [events_fitting(problem, term) << KIND_BITS | NEXT for term in terms]
     open_nodes = [node for node, items in enumerate(choices) if len(items) != 1]
-    with_wildcards, postings = _with_wildcards(problem, [terms[node] for node in open_nodes])
+    bounds_of = counter(partial(_bounds_with_wildcards, [terms[node] for node in open_nodes]), problem, run)
+    supports_of = counter(_supports, problem, run)
     blank = np.array([[items[0] if len(items) == 1 else 0 for items in choices]], np.int32)
     blank[0, open_nodes] = (problem.event_count + np.arange(len(open_nodes))) << KIND_BITS | NEXT
     needed, levels = goal.needed_support(len(terms)), []
@@ -99,11 +101,7 @@ def _name_nodes(problem: Problem, goal: Goal, run: Run) -> Found:
         for _, extended in _extensions(rows, choices[node]):
             candidates = extended[:, :-1].copy()
             candidates[:, node] = extended[:, -1]
-            patterns = Patterns.of_rows(candidates)
-            if is_last:
-                support = Recognizer(problem, run).count(patterns)
-            else:
-                support = support_bounds(with_wildcards, patterns, run, postings=postings)
+            support = supports_of(candidates) if is_last else bounds_of(candidates)
             kept.append(candidates[support >= needed])
             supports.append(support[support >= needed])
             if sum(map(len, kept)) > goal.capacity:
@@ -121,6 +119,19 @@ def _name_nodes(problem: Problem, goal: Goal, run: Run) -> Found:
             Level(len(terms) - len(open_nodes) + count, made, screened_out, len(rows), time.perf_counter() - began)
         )
     return Found(Patterns.of_rows(rows), support, levels=levels)
+
+
+def _supports(problem: Problem, run: Run) -> Counter:
+    return lambda rows: Recognizer(problem, run).count(Patterns.of_rows(rows))
+
+
+def _bounds(max_length: int, problem: Problem, run: Run) -> Counter:
+    return lambda rows: support_bounds(problem, Patterns.of_rows(rows), run, max_length)
+
+
+def _bounds_with_wildcards(terms: list[int], problem: Problem, run: Run) -> Counter:
+    with_wildcards, postings = _with_wildcards(problem, terms)
+    return lambda rows: support_bounds(with_wildcards, Patterns.of_rows(rows), run, postings=postings)
 
 
 def _with_wildcards(problem: Problem, terms: list[int]) -> tuple[Problem, Postings]:

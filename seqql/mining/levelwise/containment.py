@@ -13,7 +13,7 @@ import numpy as np
 from seqql.kernel import Ints, helper, in_place_kernel
 from seqql.mining.levelwise.tree import Tree, tree_of
 from seqql.mining.matches import LONG_AGO
-from seqql.mining.uniform import Limits
+from seqql.mining.uniform import Limits, countable, limits_of
 from seqql.recognizer.cursors import skip_to
 from seqql.recognizer.postings import postings_of
 from seqql.recognizer.problem import OBJECTS, Counting, Problem, windows_between
@@ -45,9 +45,10 @@ class Scratch(NamedTuple):
 
 
 class TreeCounter:
-    """Counts the objects, or the windows, that contain each candidate, under `limits`."""
+    """Counts the objects, or the windows, that contain each candidate, under uniform limits."""
 
-    def __init__(self, problem: Problem, limits: Limits, run: Run) -> None:
+    def __init__(self, problem: Problem, run: Run, only_shape_events: bool = True) -> None:
+        limits, problem = limits_of(problem, run), countable(problem, only_shape_events)
         self._event_count, self._limits, self._stop = problem.event_count, limits, run.stop
         sequences, postings = problem.sequences, postings_of(problem)
         run.reserve(24 * len(sequences.event), "the index of each object's events")

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import partial
+
+from seqql.mining.counters import counter
 from seqql.mining.levelwise.containment import TreeCounter
 from seqql.mining.levelwise.joins import by_overlap
 from seqql.mining.levelwise.levels import Levelwise
@@ -14,6 +17,7 @@ from seqql.runtime import Run
 
 def search(problem: Problem, goal: Goal, run: Run) -> Found:
     limits, members = limits_of(problem, run), countable(problem, only_shape_events=False)
-    sieve, count = Sieve(only_contiguous=limits.has_max_gap), TreeCounter(members, limits, run)
+    sieve = Sieve(only_contiguous=limits.has_max_gap)
+    count = counter(partial(TreeCounter, only_shape_events=False), problem, run)
     levelwise = Levelwise(members, narrowed(problem, goal), run, sieve, by_overlap, lambda rows, _: count(rows))
     return with_splits(problem, levelwise.search())

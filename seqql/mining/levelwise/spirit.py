@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from seqql.kernel import Ints
+from seqql.mining.counters import counter
 from seqql.mining.levelwise.containment import TreeCounter
 from seqql.mining.levelwise.joins import by_appending, by_overlap, by_prepending
 from seqql.mining.levelwise.levels import UNCOUNTED, Levelwise
@@ -27,7 +28,7 @@ FEW_EXTENSIONS = 1 << 10
 
 def search(problem: Problem, goal: Goal, run: Run, variant: str) -> Found:
     limits, members, (admitted, join) = limits_of(problem, run), countable(problem), VARIANTS[variant]
-    count_support = TreeCounter(members, limits, run)
+    count_support = counter(TreeCounter, problem, run)
 
     def count(candidates: Ints, shorter: Ints) -> Ints:
         """R counts only whole spellings, unless the unfinished ones are many or may be going round a loop."""

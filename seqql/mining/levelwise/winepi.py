@@ -11,6 +11,7 @@ import numpy as np
 
 from seqql.data.sequences import Sequences
 from seqql.kernel import Flags, Ints, helper, in_place_kernel
+from seqql.mining.counters import Counter, counter
 from seqql.mining.levelwise.joins import by_blocks, by_multiset_blocks
 from seqql.mining.levelwise.levels import Levelwise
 from seqql.mining.levelwise.pruning import Sieve
@@ -50,11 +51,18 @@ class Counters(NamedTuple):
 
 
 def search(problem: Problem, goal: Goal, run: Run) -> Found:
+    join = by_multiset_blocks if problem.layout.form == MULTISET else by_blocks
+    count = counter(_sliding_window, problem, run)
+    levelwise = Levelwise(countable(problem), narrowed(problem, goal), run, Sieve(), join, lambda rows, _: count(rows))
+    return with_splits(problem, levelwise.search())
+
+
+def _sliding_window(problem: Problem, run: Run) -> Counter:
     members, is_parallel = countable(problem), problem.layout.form == MULTISET
     log = members.sequences._replace(step_time=problem.timing.clocks[problem.counting.clock])
     span_end = span_tables(problem)[1]
 
-    def count(candidates: Ints, _shorter: Ints) -> Ints:
+    def count(candidates: Ints) -> Ints:
         support = np.zeros(len(candidates), np.int64)
         if is_parallel:
             _slide_counters(log, problem.counting, _counters(candidates, problem.event_count), support, run.stop)
@@ -64,8 +72,7 @@ def search(problem: Problem, goal: Goal, run: Run) -> Found:
             _slide_automata(log, problem.counting, span_end, tree, automata, support, run.stop)
         return support
 
-    join = by_multiset_blocks if is_parallel else by_blocks
-    return with_splits(problem, Levelwise(members, narrowed(problem, goal), run, Sieve(), join, count).search())
+    return count
 
 
 def _counters(candidates: Ints, event_count: int) -> Counters:
