@@ -144,7 +144,7 @@ def _share_of_windows(
     """MINEPI's confidence: of an antecedent's minimal windows, the share from whose start the whole pattern follows."""
     query = job.query
     if query.antecedent_limits:
-        shorter = replace(side.query, limits=(*side.query.limits, *query.antecedent_limits))
+        shorter = replace(side.query, limits=(*side.query.limits, *query.antecedent_limits), window_stride=None)
         side = job.compiled(shorter, job.rarest)
     hits, trials = job.total(
         partial(_probe_windows, antecedents, patterns, test, bool(whole.windows)), role, side, whole

@@ -85,7 +85,7 @@ class Recognizer:
             (begin, end), (first_object, end_object) = task
             taken = np.zeros(len(postings.step) * (method == DISTINCT), np.bool_)
             scene = Scene(postings.step, postings.point, taken, problem.timing, problem.terms)
-            network, judge = self._scratch(longest, widest)
+            network, judge = self.scratch(longest, widest)
             best_through = np.zeros(len(postings.step) * (method == OVERLAPPING), np.int64)
             mine = objects._replace(begin=first_object, end=end_object)
             room = 1 << 22 if lists or method == OVERLAPPING else 0
@@ -128,7 +128,7 @@ class Recognizer:
             pattern_cuts, object_cuts = _cuts(cost, wanted), np.array([0, len(object_start) - 1])
         return list(product(pairwise(pattern_cuts.tolist()), pairwise(object_cuts.tolist())))
 
-    def _scratch(self, longest: int, widest: int) -> tuple[Network, Judge]:
+    def scratch(self, longest: int, widest: int) -> tuple[Network, Judge]:
         problem, automaton = self.problem, self.problem.automaton
         rules, tallies = len(problem.timing.rules), len(problem.row_tests.tallies)
         partners = widest if problem.layout.form == SEQUENCE else longest
