@@ -16,8 +16,9 @@ from prompt_toolkit.document import Document
 from seqql.cli.help import COMMANDS, TOPICS
 from seqql.cli.main import FORMATS
 from seqql.errors import Error
+from seqql.language.completion import expected_after
 from seqql.language.names import quoted_event
-from seqql.language.script import expected, statements
+from seqql.language.script import statements
 from seqql.language.sources import File, Name, Source
 from seqql.language.statements import Describe
 from seqql.printable import printable
@@ -51,7 +52,7 @@ class QueryCompleter(Completer):
         return _offers(typed, self._candidates(before, typed, statement))
 
     def _candidates(self, before: str, typed: str, statement: str) -> Iterator[str]:
-        wanted = expected(before)
+        wanted = expected_after(before)
         # A source that cannot be read has nothing to offer. Running the statement says why.
         with suppress(Error), warnings.catch_warnings(action="ignore"), self._connection.working() as (database, run):
             if wanted.names & {"table", "taxonomy", "granularity"}:

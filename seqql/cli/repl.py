@@ -16,9 +16,11 @@ from seqql.cli.help import COMMANDS, help_text
 from seqql.cli.main import FAULT, FORMATS
 from seqql.cli.messages import report, say
 from seqql.errors import Error, did_you_mean
+from seqql.language.completion import can_go_on
 from seqql.language.script import is_complete, statements
 
 TERMINAL_ROWS = 40
+BARE_COMMANDS = ("help", "quit", "exit")  # what people type first, with no dot
 
 
 def main(options: Namespace) -> int:
@@ -31,7 +33,7 @@ def main(options: Namespace) -> int:
     with Console(options, max_rows=TERMINAL_ROWS) as console:
         say("seqql: SQL for sequences. End a statement with ; or type .help")
         threading.Thread(target=_import_engine).start()
-        repl, inputs = Repl(console, dict(options.param)), typed_inputs(console.connection, is_ready)
+        repl, inputs = Repl(console, dict(options.param)), typed_inputs(console.connection, _is_ready)
         while True:
             try:
                 repl.obey(inputs)
@@ -46,12 +48,12 @@ def _import_engine() -> None:
         import_module(module)
 
 
-def is_ready(text: str) -> bool:
-    return not text.strip() or _is_command(text) or is_complete(text)
+def _is_ready(text: str) -> bool:
+    return _is_command(text) or not can_go_on(text)
 
 
 def _is_command(text: str) -> bool:
-    return text.lstrip().startswith(".")
+    return text.lstrip().startswith(".") or text.strip("; \r\n").lower() in BARE_COMMANDS
 
 
 def _piped_inputs() -> Iterator[str]:
@@ -59,7 +61,7 @@ def _piped_inputs() -> Iterator[str]:
     for data in sys.stdin.buffer:
         line = data.decode("utf-8-sig", "surrogateescape")  # the parser points out a byte that is not text
         pending += line
-        if (";" in line or pending == line) and is_ready(pending):
+        if (";" in line or pending == line) and (_is_command(pending) or is_complete(pending)):
             yield pending
             pending = ""
     yield pending
@@ -79,6 +81,7 @@ class Repl:
                 self._run(text)
                 continue
             command, _, argument = text.strip().removesuffix(";").partition(" ")
+            command = "." + command.removeprefix(".").lower()
             if command in (".quit", ".exit"):
                 break
             try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import takewhile
 
 from lark import Token
 
@@ -15,7 +16,7 @@ from seqql.language.parser import StatementParser, is_keyword
 from seqql.language.query import STRATEGIES, Target
 from seqql.language.sources import FORMATS
 from seqql.language.timing import CALENDAR_UNITS, ELAPSED_UNITS, MEASURES
-from seqql.language.tokens import Lexeme, Script, scan
+from seqql.language.tokens import Lexeme, Script, matched_brackets, scan
 
 _PHRASES = {
     phrase.split()[0]: phrase
@@ -46,6 +47,7 @@ class Expected:
 
 
 def expected_after(text: str) -> Expected:
+    """What may stand at the end of the text, in place of any word that is being typed there."""
     lexemes: list[Lexeme] = []
     for lexeme in scan(text):
         is_being_typed = lexeme.end == len(text) and lexeme.kind in ("WORD", "UNCLOSED")
@@ -55,12 +57,32 @@ def expected_after(text: str) -> Expected:
             lexemes = []
         elif lexeme.kind != "COMMENT" and not is_being_typed:
             lexemes.append(lexeme)
-    parser = StatementParser(Script(text), [*lexemes, Lexeme("CURSOR", ";", "", len(text))])
+    read: list[Token] = []
     try:
+        parser = _unfinished(text, lexemes)
+        read = parser.tokens
         parser.read_to_end()
     except Error:
-        return _in_sql() if parser.tokens and parser.tokens[-1].type in SQL_TERMINALS else Expected()
-    return _expected(parser.tokens, parser.expected())
+        return _in_sql() if read and read[-1].type in SQL_TERMINALS else Expected()
+    return _expected(read, parser.expected())
+
+
+def can_go_on(text: str) -> bool:
+    """Whether the last statement lacks its `;`, and more text could still make it one that parses."""
+    lexemes = [lexeme for lexeme in scan(text) if lexeme.kind != "COMMENT"]
+    last = list(takewhile(lambda lexeme: lexeme.key != ";", reversed(lexemes)))[::-1]
+    # Where a stretch of SQL starts or ends is not known until its brackets close, or until it names a node's column.
+    if matched_brackets(last)[1] or any(lexeme.kind == "UNCLOSED" or lexeme.key == "NODES" for lexeme in last):
+        return True
+    try:
+        _unfinished(text, last).read_to_end()
+    except Error:
+        return False
+    return bool(last)
+
+
+def _unfinished(text: str, lexemes: list[Lexeme]) -> StatementParser:
+    return StatementParser(Script(text), [*lexemes, Lexeme("CURSOR", ";", "", len(text))])
 
 
 def _in_sql(keywords: tuple[str, ...] = ()) -> Expected:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from seqql.errors import QueryError, did_you_mean
@@ -70,15 +70,16 @@ def listed(words: Iterable[str], joint: str = "or") -> str:
 
 @dataclass(frozen=True)
 class SyntaxFault:
-    """The parser cannot read the lexeme at `position`. `expected_at` tells what it could read at any position."""
+    """The parser cannot read the lexeme at `position`. It expected `expected_before` at the lexeme before that."""
 
     script: Script
     lexemes: list[Lexeme]
     position: int
-    expected_at: Callable[[int], set[str]]
+    expected: set[str]
+    expected_before: set[str]
 
     def error(self) -> QueryError:
-        found, expected = self.lexemes[self.position], self.expected_at(self.position)
+        found, expected = self._found, self.expected
         _, unclosed = matched_brackets(self.lexemes)
         if unclosed and (self.position in unclosed or (found.kind == "END" and not expected.isdisjoint(")]}"))):
             return self.script.error("this bracket is never closed", self.lexemes[unclosed[-1]])
@@ -128,7 +129,7 @@ class SyntaxFault:
         if found.key == ":" and "->" in expected:
             return "named nodes need ANY PATH or ALL NODES before them, and an event with : in its name is quoted"
         is_joined = previous.end == found.start and previous.kind in ("WORD", "NUMBER")
-        if is_joined and "<STRING>" in self.expected_at(self.position - 1):
+        if is_joined and "<STRING>" in self.expected_before:
             name = _UNQUOTED_NAME.match(self.script.text, previous.start, previous.start + 80)
             if name and (name.end() > found.end or found.kind == "WORD"):
                 return f"put it in single quotes: '{name.group()}'"
@@ -147,7 +148,7 @@ class SyntaxFault:
         """A misspelt keyword can pass for a unit or a name, and then the fault shows at the next token."""
         if self.position == 0 or self._previous.kind != "WORD":
             return None
-        expected = self.expected_at(self.position - 1)
+        expected = self.expected_before
         hint = None if self._previous.key in expected else _nearest_keyword(self._previous, expected)
         return self.script.error(f"unknown keyword {_shown(self._previous)}", self._previous, hint) if hint else None
 
@@ -157,7 +158,7 @@ class SyntaxFault:
             return "an edge is written a -[gap <= 5]-> b, and an element's spread (a)[spread <= 5]"
         if "FROM" in expected and found.key in _CLAUSE_WORDS:
             return f"FROM and its source come before {found.key}"
-        if self._previous.key in _CLAUSE_WORDS and self._previous.key not in self.expected_at(self.position - 1):
+        if self._previous.key in _CLAUSE_WORDS and self._previous.key not in self.expected_before:
             return f"something is missing before {self._previous.key}"
         if found.key == "," and "OR" in expected:
             return "join conditions with AND"

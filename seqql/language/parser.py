@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import copy
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 
 from lark import Lark, Token, Tree, UnexpectedToken
+from lark.parsers.lalr_interactive_parser import InteractiveParser
 from platformdirs import user_cache_path
 
+from seqql.errors import QueryError
 from seqql.language.diagnostics import SyntaxFault, refuse_stray_text
 from seqql.language.embedded import SQL_TERMINALS, EmbeddedSql
 from seqql.language.names import RESERVED
-from seqql.language.sizes import MAX_ELEMENTS, refuse_deep_operators, refuse_deep_tokens, too_many_elements
+from seqql.language.sizes import refuse_deep_operators, within_limits
 from seqql.language.tokens import Lexeme, Script
 
 # A keyword and a name can both fit after a number, where the name would be a unit. These words are never one.
 _NEVER_UNITS = frozenset({"AND", "OR", "WHERE", "COUNT", "GROUP", "HAVING", "ORDER", "LIMIT", "USING"})
-_CHAIN_SIGNS = ("->", "~>", "&")
 
 
 @cache
@@ -52,14 +53,12 @@ def is_keyword(token: Token) -> bool:
 class StatementParser:
     """`tokens` holds what has been read, each typed by the part that it plays."""
 
-    def __init__(self, script: Script, lexemes: list[Lexeme]) -> None:
+    def __init__(self, script: Script, lexemes: Iterable[Lexeme]) -> None:
         self.tokens: list[Token] = []
         self._script = script
-        self._lexemes = lexemes
-        self._sql = EmbeddedSql(lexemes)
+        self._lexemes = list(within_limits(script, lexemes))
+        self._sql = EmbeddedSql(self._lexemes)
         self._position = 0
-        self._element_signs: tuple[str, ...] = _CHAIN_SIGNS
-        self._elements = 0
         self._parser = _lark().parse_interactive("")
 
     def parse(self) -> Tree[Token]:
@@ -71,7 +70,6 @@ class StatementParser:
     def read_to_end(self) -> None:
         """Read all but the end of the statement, so that `expected` tells how it could go on."""
         refuse_stray_text(self._script, self._lexemes)
-        refuse_deep_tokens(self._script, self._lexemes)
         self.read_to(len(self._lexemes) - 1)
 
     def read_to(self, position: int) -> None:
@@ -80,7 +78,6 @@ class StatementParser:
             start, end = self._lexemes[self._position].start, self._lexemes[following - 1].end
             token = Token(terminal, self._script.text[start:end], start, end_pos=end)
             self._feed(token)
-            self._count_elements(token)
             self.tokens.append(token)
             self._position = following
 
@@ -106,9 +103,7 @@ class StatementParser:
         following = self._lexemes[self._position + 1]
         if following.kind == "CURSOR":
             return False
-        trial = self._parser.copy(deepcopy_values=False)
-        trial.parser_state.parse_conf = copy.copy(trial.parser_state.parse_conf)
-        trial.parser_state.parse_conf.callbacks = {}  # they would add to the trees that both parsers share
+        trial = _without_trees(self._parser)
         try:
             trial.feed_token(Token(terminal, ""))
         except UnexpectedToken:
@@ -119,23 +114,24 @@ class StatementParser:
         try:
             return self._parser.feed_token(token)
         except UnexpectedToken:
-            raise SyntaxFault(self._script, self._lexemes, self._position, self._expected_at).error() from None
+            raise self._syntax_error() from None
 
-    def _count_elements(self, token: Token) -> None:
-        """So that a chain or a graph that is far too long is refused before all of it is parsed."""
-        if token.type in ("CONTAINS", "ANY", "ALL"):
-            self._element_signs = _CHAIN_SIGNS if token.type == "CONTAINS" else (":",)
-            self._elements = 0
-        self._elements += token in self._element_signs
-        if self._elements > MAX_ELEMENTS:
-            start = token.start_pos or 0
-            raise too_many_elements(self._script.place(start, start + len(token)))
+    def _syntax_error(self) -> QueryError:
+        """It reads again, since a parser that has failed has dropped some of its choices."""
+        again = copy.copy(self)
+        again.tokens, again._position, again._parser = [], 0, _without_trees(_lark().parse_interactive(""))
+        again.read_to(self._position - 1)
+        expected_before = again.expected()
+        again.read_to(self._position)
+        return SyntaxFault(self._script, self._lexemes, self._position, again.expected(), expected_before).error()
 
-    def _expected_at(self, position: int) -> set[str]:
-        """By reading again: a parser that has failed, or gone on, has dropped some of its choices."""
-        again = StatementParser(self._script, self._lexemes)
-        again.read_to(position)
-        return again.expected()
+
+def _without_trees(parser: InteractiveParser) -> InteractiveParser:
+    """A copy that only recognizes: it is faster, and adds nothing to the trees that both share."""
+    twin = parser.copy(deepcopy_values=False)
+    twin.parser_state.parse_conf = copy.copy(twin.parser_state.parse_conf)
+    twin.parser_state.parse_conf.callbacks = {}
+    return twin
 
 
 def _readings(lexeme: Lexeme) -> Iterator[str]:

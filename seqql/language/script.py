@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from seqql.errors import Error
 from seqql.language.binder.statements import bind_statement
 from seqql.language.binder.values import Values
-from seqql.language.completion import Expected, expected_after
 from seqql.language.formatter import laid_out
 from seqql.language.parser import StatementParser
 from seqql.language.sizes import refuse_unfit_text
@@ -49,11 +48,6 @@ def is_complete(text: str) -> bool:
     """Whether nothing is left open: the text is blank, or ends with a `;` outside quotes and comments."""
     keys = [lexeme.key for lexeme in scan(text) if lexeme.kind != "COMMENT"]
     return not keys or keys[-1] == ";"
-
-
-def expected(text_before_cursor: str) -> Expected:
-    """What may stand at the cursor, in place of any word that is being typed there."""
-    return expected_after(text_before_cursor)
 
 
 def formatted(text: str) -> str:

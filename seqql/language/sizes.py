@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from seqql.errors import Place, QueryError
@@ -20,6 +20,13 @@ MAX_ELEMENTS = 10_000
 MAX_PAIRINGS = 100_000
 
 _TOO_DEEP = f"the query is nested more than {MAX_DEPTH} deep"
+_NESTING_OPERATORS = frozenset({"NOT", "!", "*", "+", "?"})
+# Each of these signs stands for one more element. In SQL they mean other things.
+_ELEMENT_SIGNS_AFTER: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("MATCH", "MATCHING", "CONTAINS"), ("->", "~>", "&")),
+    **dict.fromkeys(("PATH", "NODES"), (":",)),
+    **dict.fromkeys(("SELECT", "FROM", "DEFINE", "WHERE"), ()),
+}
 
 
 def refuse_unfit_text(text: str) -> None:
@@ -31,14 +38,21 @@ def refuse_unfit_text(text: str) -> None:
         raise QueryError("the query is too large: the limit is 1 MB", hint="put long lists of values in a table")
 
 
-def refuse_deep_tokens(script: Script, lexemes: list[Lexeme]) -> None:
-    """Brackets, and runs of operators that each take the one before or after: these show without parsing."""
-    brackets = run = 0
+def within_limits(script: Script, lexemes: Iterable[Lexeme]) -> Iterator[Lexeme]:
+    """Refuses, before the rest is even scanned, what shows without parsing: deep nesting, and a shape far too long."""
+    brackets = operators_in_a_row = elements = 0
+    element_signs: tuple[str, ...] = ()
     for lexeme in lexemes:
-        brackets += (lexeme.key in OPENERS) - (lexeme.key in CLOSERS)
-        run = run + 1 if lexeme.key in ("NOT", "!", "*", "+", "?") else 0
-        if max(brackets, run) > MAX_DEPTH:
+        key = lexeme.key
+        brackets += (key in OPENERS) - (key in CLOSERS)
+        operators_in_a_row = operators_in_a_row + 1 if key in _NESTING_OPERATORS else 0
+        if brackets > MAX_DEPTH or operators_in_a_row > MAX_DEPTH:
             raise script.error(_TOO_DEEP, lexeme)
+        if key in _ELEMENT_SIGNS_AFTER:
+            element_signs, elements = _ELEMENT_SIGNS_AFTER[key], 0
+        elif key in element_signs and (elements := elements + 1) > MAX_ELEMENTS:
+            raise _too_many_elements(script.place(lexeme.start, lexeme.end))
+        yield lexeme
 
 
 def refuse_deep_operators(script: Script, statement: Tree[Token]) -> None:
@@ -54,12 +68,12 @@ def refuse_deep_operators(script: Script, statement: Tree[Token]) -> None:
 
 def refuse_large_shape(shape: Shape | AllNodes | Implication, place: Place) -> None:
     if _unrolled(shape, lambda _: 1) > MAX_ELEMENTS:
-        raise too_many_elements(place)
+        raise _too_many_elements(place)
     if _unrolled(shape, _pairings) > MAX_PAIRINGS:
         raise QueryError("the shape is too large: its elements have too many terms that are not plain events", place)
 
 
-def too_many_elements(place: Place) -> QueryError:
+def _too_many_elements(place: Place) -> QueryError:
     reason = f"the shape is too large: it unrolls to more than {MAX_ELEMENTS:,} elements"
     return QueryError(reason, place, "repeat with * or +, and bound the pattern with WHERE length or size")
 

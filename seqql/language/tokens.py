@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
@@ -53,18 +54,23 @@ def scan(text: str) -> Iterator[Lexeme]:
         yield Lexeme(kind, spelling.upper() if kind in ("WORD", "SIGN") else "", spelling, found.start())
 
 
-def split_statements(text: str) -> Iterator[list[Lexeme]]:
-    """Each statement without its comments. It closes with an END, which is its `;` or the end of the text."""
-    statement: list[Lexeme] = []
-    for lexeme in scan(text):
-        if lexeme.key == ";":
-            if statement:
-                yield [*statement, lexeme._replace(kind="END")]
-            statement = []
-        elif lexeme.kind != "COMMENT":
-            statement.append(lexeme)
-    if statement:
-        yield [*statement, Lexeme("END", ";", "", statement[-1].end)]
+def split_statements(text: str) -> Iterator[Iterator[Lexeme]]:
+    """Each statement without its comments, scanned as it is read. It closes with an END: its `;` or the text's end."""
+    lexemes = (lexeme for lexeme in scan(text) if lexeme.kind != "COMMENT")
+
+    def starting_with(last: Lexeme) -> Iterator[Lexeme]:
+        yield last
+        for last in lexemes:
+            if last.key == ";":
+                yield last._replace(kind="END")
+                return
+            yield last
+        yield Lexeme("END", ";", "", last.end)
+
+    for first in lexemes:
+        if first.key != ";":
+            yield (statement := starting_with(first))
+            deque(statement, maxlen=0)  # whatever was left unread
 
 
 def matched_brackets(lexemes: list[Lexeme]) -> tuple[dict[int, int], list[int]]:

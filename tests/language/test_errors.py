@@ -47,6 +47,7 @@ JUST_ENOUGH = {
     "conjuncts": "WHERE " + "length <= 5 AND " * 2_000 + "size = 1",
     "path": "MATCHING ANY PATH " + " -> ".join(f"n{i}:a" for i in range(2_000)),
     "terms of one element": symbols(13),
+    "arrows in SQL": "MATCHING x DEFINE x AS " + "flags & " * 10_001 + "1 > 0",
 }
 
 
@@ -60,6 +61,11 @@ def test_past_a_limit(name):
 @pytest.mark.parametrize("name", JUST_ENOUGH)
 def test_within_the_limits(name):
     assert check(MINE + JUST_ENOUGH[name]) == []
+
+
+def test_a_shape_that_is_far_too_long_is_refused_before_the_rest_is_scanned():
+    with pytest.raises(QueryError, match="10,000 elements"):
+        statements(MINE + "MATCHING " + "a -> " * 10_001 + "'never closed")
 
 
 def test_check_reports_each_faulty_statement():

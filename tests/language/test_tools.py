@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from pygments.token import Keyword, Name
 
 from seqql.errors import Error
+from seqql.language.completion import can_go_on, expected_after
 from seqql.language.lexer import SeqqlLexer
-from seqql.language.script import check, expected, formatted, is_complete, statements
+from seqql.language.script import check, formatted, is_complete, statements
 from seqql.language.tokens import scan
 
 MINE = "MINE PATTERNS FROM t "
@@ -86,6 +87,17 @@ def test_is_complete(text, complete):
     assert is_complete(text) is complete
 
 
+@pytest.mark.parametrize("text", ["", "SHOW TABLES;", "exit", "SHOW TABLES; MINE PATERNS", MINE + "WHERE gap 2"])
+def test_text_that_is_whole_or_past_saving_cannot_go_on(text):
+    assert not can_go_on(text)
+
+
+@pytest.mark.parametrize("text", [TIDY, "MATCH ALL NODES x:a, y:b FROM t WHERE 2 * abs(x.p) > y.p AND span < 2"])
+def test_a_statement_can_go_on_after_any_token(text):
+    ends = [lexeme.end for lexeme in scan(text) if lexeme.kind != "COMMENT" and lexeme.key != ";"]
+    assert [text[:end] for end in ends if not can_go_on(text[:end])] == []
+
+
 @pytest.mark.parametrize(
     ("text", "offered", "withheld", "names"),
     [
@@ -100,7 +112,7 @@ def test_is_complete(text, complete):
     ],
 )
 def test_expected(text, offered, withheld, names):
-    next_up = expected(text)
+    next_up = expected_after(text)
     assert offered in next_up.keywords
     assert withheld not in next_up.keywords
     assert next_up.names == names

@@ -18,7 +18,7 @@ from seqql.language.binder.comparisons import (
     upper_bounds,
 )
 from seqql.language.binder.shapes import ShapeBinder
-from seqql.language.binder.values import Syntax, Values, chosen, keywords, token_within
+from seqql.language.binder.values import Quantity, Syntax, Values, chosen, keywords, token_within
 from seqql.language.columns import SHARE_OF, result_columns, text_columns
 from seqql.language.conditions import (
     Absence,
@@ -70,19 +70,13 @@ class ConditionBinder(ABC):
         return self.test(tree)
 
     def compared(self, column: str, tree: Syntax) -> Condition:
-        parts = [self.compare(column, operator, quantity) for operator, quantity in bounds(tree)]
-        parts = [replace(part, place=self.values.place(tree)) for part in parts]
+        place = self.values.place(tree)
+        parts = [Compare(*self.comparison(column, operator, value), place) for operator, value in bounds(tree)]
         whole = Or(tuple(parts)) if tree.data == "one_of" else _all_of([*parts])
         return Not(whole) if is_negated(tree) else whole
 
-    def compare(self, column: str, operator: Operator, syntax: Syntax) -> Compare:
-        return Compare(column, operator, self.number(column, syntax))
-
-    def number(self, subject: str, syntax: Syntax) -> Fraction:
-        quantity = self.values.quantity(syntax)
-        if quantity.unit:
-            raise self.values.error(f"{subject} compares with a plain number, without {quantity.unit[-1]}", syntax)
-        return quantity.amount
+    def comparison(self, column: str, operator: Operator, syntax: Syntax) -> tuple[str, Operator, Fraction | str]:
+        return column, operator, _plain_number(column, self.values.quantity(syntax))
 
     def column_name(self, tree: Syntax) -> Name | None:
         """The name that a comparison tests, if it tests a plain name."""
@@ -113,16 +107,16 @@ class HavingBinder(ConditionBinder):
             raise self.values.error("HAVING compares only result columns, size and width", tree, "move this to WHERE")
         return self.compared(self._column.resolve(name), tree)
 
-    def compare(self, column: str, operator: Operator, syntax: Syntax) -> Compare:
+    def comparison(self, column: str, operator: Operator, syntax: Syntax) -> tuple[str, Operator, Fraction | str]:
         if column in self._text_columns:
-            return Compare(column, operator, self._text(column, operator, syntax))
+            return column, operator, self._text(column, operator, syntax)
         quantity = self.values.quantity(syntax)
         if quantity.unit == ("%",) and column in (*SHARE_OF, *_RATIOS):
-            return Compare(SHARE_OF.get(column, column), operator, quantity.amount / 100)
+            return SHARE_OF.get(column, column), operator, quantity.amount / 100
         if column in SHARE_OF and 0 < quantity.amount < 1:
             hint = f"for a share, write {printed(quantity.amount * 100)}%"
             raise self.values.error(f"{column} is a count, and {printed(quantity.amount)} is not", syntax, hint)
-        return super().compare(column, operator, syntax)
+        return column, operator, _plain_number(column, quantity)
 
     def _text(self, column: str, operator: Operator, syntax: Syntax) -> str:
         minus, token, unit = syntax.children
@@ -239,8 +233,10 @@ class WhereBinder(ConditionBinder):
         function: Any = chosen(word, AGGREGATES, "aggregate")
         self._refuse_if_parallel(function, tree)
         return [
-            Aggregate(function, column.text, operator, self.number(function, quantity), column.place)
-            for operator, quantity in inequalities(self.values, tree)
+            Aggregate(
+                function, column.text, operator, _plain_number(function, self.values.quantity(bound)), column.place
+            )
+            for operator, bound in inequalities(self.values, tree)
         ]
 
     def _absence(self, tree: Syntax) -> Absence:
@@ -282,6 +278,12 @@ class WhereBinder(ConditionBinder):
         if self._is_parallel:
             hint = "only span, length and CONTAINS event do"
             raise self.values.error(f"{what} does not apply to parallel episodes", tree, hint)
+
+
+def _plain_number(subject: str, quantity: Quantity) -> Fraction:
+    if quantity.unit:
+        raise QueryError(f"{subject} compares with a plain number, without {quantity.unit[-1]}", quantity.place)
+    return quantity.amount
 
 
 def _has_elements(query: Query) -> bool:

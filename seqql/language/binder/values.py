@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 from fractions import Fraction
 from numbers import Number
@@ -87,7 +87,7 @@ class Values:
         if unit and quantity.unit:
             raise self.error(f"{token} already has a unit", unit)
         words = tuple(unquoted(word).lower() for word in unit.children) if unit else quantity.unit
-        return replace(quantity, amount=-quantity.amount if minus else quantity.amount, unit=words)
+        return Quantity(-quantity.amount if minus else quantity.amount, words, quantity.place)
 
     def duration(self, syntax: Syntax) -> Duration:
         return as_duration(self.quantity(syntax))
@@ -128,7 +128,8 @@ class Values:
         digits, _, exponent = found[1].lower().partition("e")
         if len(found[1]) > _LONGEST_NUMBER or len(digits) + abs(int(exponent or 0)) > _LONGEST_NUMBER:
             raise QueryError(f"this number is too large: the limit is {_LONGEST_NUMBER} digits", place)
-        return Quantity(Fraction(found[1]), tuple((found[2] or "").lower().split()), place)
+        amount = Fraction(int(found[1])) if found[1].isdigit() else Fraction(found[1])  # the first is far quicker
+        return Quantity(amount, tuple((found[2] or "").lower().split()), place)
 
 
 def token_within(sql: Token, start: int, end: int) -> Token:
