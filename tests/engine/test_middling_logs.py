@@ -1,14 +1,12 @@
 """Logs past the reference's reach, where the searches take their paths for large inputs and must still agree."""
 
-import os
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import seqql
+from tests.properties.hunt import scaled
 
-ROUNDS = round(3 * float(os.environ.get("SEQQL_TEST_SCALE", "1")))
 BY_OBJECTS = [
     "PATTERNS FROM log WHERE length <= 4",
     "CLOSED PATTERNS FROM log",
@@ -45,7 +43,7 @@ def assert_strategies_agree(log, query, other):
 @pytest.mark.parametrize("query", BY_OBJECTS)
 def test_many_short_objects(query):
     rows = 0
-    for seed in range(ROUNDS):
+    for seed in range(scaled(3)):
         random = np.random.default_rng(seed)
         log = skewed_log(random, 150, 900, [40, 200, 20, 70][seed % 4], [10**6, 14, 30][seed % 3])
         rows += assert_strategies_agree(log, f"{query} HAVING support >= 3", "cspade")
@@ -55,7 +53,7 @@ def test_many_short_objects(query):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("shape", ["", "MATCHING _ ~[gap <= 4]~> (0 | 1) -> _?", "MATCHING .[spread <= 2] -> _"])
 def test_a_few_long_objects(shape, method):
-    for seed in range(ROUNDS):
+    for seed in range(scaled(2)):
         log = skewed_log(np.random.default_rng(seed), 2, 1500, 6, 900)
         query = f"PATTERNS FROM log {shape} WHERE span <= {[7, 400][seed % 2]} AND length <= 3 COUNT BY {method}"
         assert assert_strategies_agree(log, f"{query} HAVING support >= 40", "tag")

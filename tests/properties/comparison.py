@@ -5,20 +5,22 @@ import re
 import tempfile
 from collections import Counter
 from datetime import UTC, date, datetime, time
-from decimal import Decimal
 from fractions import Fraction
 from itertools import cycle, islice
 from math import isnan
+from operator import itemgetter
 from pathlib import Path
 
 import seqql
 from tests.reference.dependencies import Dependencies
-from tests.reference.log import grouped
+from tests.reference.log import grouped, seconds_since_epoch
 from tests.reference.shapes import AllNodes
 
 STRATEGIES = ("prefixspan", "cspade", "gsp", "spirit_n", "spirit_l", "spirit_v", "spirit_r", "winepi", "minepi", "tag")
 NOT_COLUMNS = {"whole", "values", "size", "width"}
-NODE_EVENT = re.compile(r"n(\d):((?:'(?:[^']|'')*'|\w+)(?:\[[^\]]*\])?)")
+TIMES = {"start", "end", "times"}
+EVENT = r"(?:'(?:[^']|'')*'|\w+)(?:\[[^\]]*\])?"
+NODE_EVENT = re.compile(rf"n(\d):({EVENT})")
 
 
 def reproduction(query):
@@ -26,6 +28,15 @@ def reproduction(query):
     files = [f"cat > {name} <<'END'\n{text}END" for name, text in query.files().items()]
     script = ";\n".join([*query.declarations(), str(query)])
     return "\n".join([*files, f"seqql run - <<'END'\n{script}\nEND"])
+
+
+@contextlib.contextmanager
+def reproducible(query):
+    try:
+        yield
+    except Exception as error:
+        error.add_note(reproduction(query))
+        raise
 
 
 @contextlib.contextmanager
@@ -39,35 +50,43 @@ def set_up(query, connections):
         yield
 
 
-def comparable(value):
-    """Times become seconds, and fractions are rounded away from any tie that float error could tip."""
+def exact_time(value):
+    if isinstance(value, list):
+        return tuple(map(exact_time, value))
     if isinstance(value, date):
-        moment = value if isinstance(value, datetime) else datetime.combine(value, time())
-        return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-    if isinstance(value, list | tuple):
-        return tuple(map(comparable, value))
-    if isinstance(value, float | Fraction | Decimal):
-        return None if isnan(value) else round(float(value) + 1.2345e-9, 6)
-    return value
+        instant = value if isinstance(value, datetime) else datetime.combine(value, time())
+        return seconds_since_epoch(instant.replace(tzinfo=instant.tzinfo or UTC))
+    return Fraction(str(value))
+
+
+def comparable(row):
+    """Times become seconds, and ratios are rounded away from any tie that float error could tip."""
+
+    def cell(column, value):
+        if column in TIMES:
+            return exact_time(value)
+        if isinstance(value, float | Fraction):
+            return None if isnan(value) else float(f"{float(value) * (1 + 1.2345e-11):.9g}")
+        return value
+
+    return {column: cell(column, value) for column, value in row.items()}
 
 
 def engine_rows(query, result):
-    rows = [{column: comparable(value) for column, value in row.items()} for row in result.to_dicts()]
-    if isinstance(query, Dependencies):
-        return rows
-    if isinstance(query.shape, AllNodes):
+    rows = list(map(comparable, result.to_dicts()))
+    if not isinstance(query, Dependencies) and isinstance(query.shape, AllNodes):
         for row in rows:
             events = {f"n{number}": event for number, event in NODE_EVENT.findall(row["pattern"])}
             row["pattern"] = "; ".join(events[name] for name in query.shape.names)
     return rows
 
 
-def sort_key(query, row):
+def in_order(query, rows):
     """Nulls come last in either direction."""
-    return [
-        (True, 0) if row[column] is None else (False, -row[column] if is_descending else row[column])
-        for column, is_descending in query.sort_keys
-    ]
+    for column, is_descending in reversed(query.sort_keys):
+        filled = sorted((row for row in rows if row[column] is not None), key=itemgetter(column), reverse=is_descending)
+        rows = filled + [row for row in rows if row[column] is None]
+    return rows
 
 
 def difference(query, rows, expected):
@@ -76,20 +95,27 @@ def difference(query, rows, expected):
         return f"unexpected {rows[:3]}" if rows else None
     hidden = NOT_COLUMNS | ({"length"} if "antecedent" in expected[0] else set())
     columns = [column for column in expected[0] if column not in hidden]
-    expected = [{column: comparable(row[column]) for column in columns} for row in expected]
-    wanted, given = (Counter(tuple((c, row[c]) for c in columns) for row in side) for side in (expected, rows))
+    expected = in_order(query, list(map(comparable, expected)))
+    wanted, given = ([tuple((column, row[column]) for column in columns) for row in side] for side in (expected, rows))
+    keys_of = {cells: [row[key] for key, _ in query.sort_keys] for cells, row in zip(wanted, expected, strict=True)}
+    lacking, surplus = Counter(wanted) - Counter(given), Counter(given) - Counter(wanted)
     missing, unexpected = (
-        [dict(row) for row in extra][:3] for extra in (wanted - given if query.limit is None else (), given - wanted)
+        [dict(row) for row in extra][:3] for extra in (lacking if query.limit is None else (), surplus)
     )
     if missing or unexpected:
         return f"missing {missing}\nunexpected {unexpected}"
-    wanted, given = (
-        grouped((row.get(query.group_by), sort_key(query, row)) for row in side) for side in (expected, rows)
-    )
+    wanted, given = (grouped((dict(row).get(query.group_by), keys_of[row]) for row in side) for side in (wanted, given))
     for group, keys in wanted.items():
-        if given[group] != sorted(keys)[: query.limit]:
-            return f"rows are ordered or cut wrongly: keys {given[group]}, not {sorted(keys)[: query.limit]}"
+        if given[group] != keys[: query.limit]:
+            return f"rows are ordered or cut wrongly: keys {given[group]}, not {keys[: query.limit]}"
     return None
+
+
+def is_refusal(error, strategy):
+    """A forced strategy may decline, or relax so much that it passes a limit. No plan counts windows past 64 bits."""
+    if isinstance(error, seqql.LimitError):
+        return bool(strategy) or "too many windows" in str(error)
+    return isinstance(error, seqql.Error) and f"USING {strategy} cannot" in str(error)
 
 
 def hold_to_reference(query, expected, connections):
@@ -98,16 +124,17 @@ def hold_to_reference(query, expected, connections):
     The default plan runs on every connection. To save time, the forced strategies take turns among them.
     """
     accepted, first_rows = set(), None
-    turns = islice(cycle(connections.items()), len(str(query)) % len(connections), None)
+    text = str(query)
+    turns = islice(cycle(connections.items()), len(text) % len(connections), None)
     with set_up(query, connections):
         for strategy in (None,) if isinstance(query, Dependencies) else (None, *STRATEGIES):
             using = f"\nUSING {strategy}" if strategy else ""
             for threads, connection in [next(turns)] if strategy else connections.items():
                 plan = f"{using.strip() or 'the default plan'}, {threads} thread(s)"
                 try:
-                    rows = engine_rows(query, connection.execute(f"{query}{using}"))
+                    rows = engine_rows(query, connection.execute(text + using))
                 except Exception as error:
-                    if isinstance(error, seqql.Error) and f"USING {strategy} cannot" in str(error):
+                    if is_refusal(error, strategy):
                         break
                     error.add_note(plan)
                     raise

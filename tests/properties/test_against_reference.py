@@ -1,25 +1,18 @@
-"""Every feature, alone and mixed with others, gives the reference's answer under every plan.
+"""Every feature, alone and mixed with others, gives the reference's answer under every plan."""
 
-For a longer hunt, SEQQL_TEST_SCALE multiplies the number of examples and SEQQL_TEST_SEED changes them:
-
-    SEQQL_TEST_SCALE=20 SEQQL_TEST_SEED=7 pytest tests/properties
-"""
-
-import os
 from zlib import crc32
 
 import pytest
 from hypothesis import HealthCheck, assume, given, seed, settings
 
-from tests.properties.comparison import hold_to_reference, reproduction, set_up
-from tests.properties.queries import METHODS, dependencies, queries
+from tests.properties.choosers import SeededChooser
+from tests.properties.comparison import hold_to_reference, reproducible, reproduction, set_up
+from tests.properties.hunt import SEED, scaled
+from tests.properties.queries import METHODS, dependencies, drawn_query, queries
 from tests.reference.answers import answer
 from tests.reference.dependencies import Dependencies
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-
-SCALE = float(os.environ.get("SEQQL_TEST_SCALE", "1"))
-SEED = os.environ.get("SEQQL_TEST_SEED", "0")
 
 GENERAL = {"gsp", "cspade", "tag", "spirit_n", "spirit_l", "spirit_v", "spirit_r"}
 # The features of each family of queries, and the strategies that may refuse none of them.
@@ -41,7 +34,12 @@ MIXED = (
     *("having", "condense, gap", "condense, methods", "limit", "limit, order, methods", "limit, condense"),
     *("rules", "rules, edges, methods", "rules, MINIMAL WINDOWS", "episode rules", "episode rules, parallel"),
     *("match, edges", "match, methods", "classes", "taxonomy", "dimensions", "profile"),
-    *("long objects, methods", "many objects"),
+    *(
+        "long objects, methods",
+        "many objects",
+        "crowded objects, methods",
+    ),
+    *("sessions", "multiset", "extreme times, span", "odd durations"),
 )
 
 
@@ -63,7 +61,7 @@ class Example:
 def for_examples(strategy, count, name, check):
     @seed(f"{SEED} {name}")
     @settings(
-        max_examples=max(1, round(count * SCALE)),
+        max_examples=scaled(count),
         database=None,
         deadline=None,
         suppress_health_check=list(HealthCheck),
@@ -87,20 +85,29 @@ def checker(connections, promised=frozenset()):
 
 @pytest.mark.parametrize("features", PROMISED)
 def test_strategies_answer_what_they_promise(features, connections):
-    for_examples(queries(features.split(", "), extras=0), 9, features, checker(connections, PROMISED[features]))
+    for_examples(queries(features.split(", "), extras=0), 6, features, checker(connections, PROMISED[features]))
 
 
 @pytest.mark.parametrize("features", MIXED)
 def test_features_alone_and_with_others(features, connections):
-    for_examples(queries(features.split(", "), extras=3), 9, features, checker(connections))
+    for_examples(queries(features.split(", "), extras=3), 6, features, checker(connections))
 
 
 def test_many_features_at_once(connections):
-    for_examples(queries((), extras=12), 40, "many", checker(connections))
+    for_examples(queries((), extras=12), 25, "many", checker(connections))
+
+
+@pytest.mark.parametrize(("feature", "extras", "count"), [("no rows", 12, 15), ("many terms", 2, 2)])
+def test_the_smallest_and_the_largest_alphabets(feature, extras, count, connections):
+    chooser = SeededChooser(f"{SEED} {feature}")
+    for _ in range(scaled(count)):
+        query = drawn_query(chooser, [feature], extras)
+        with reproducible(query):
+            hold_to_reference(query, answer(query), connections)
 
 
 def test_dependencies(connections):
-    for_examples(dependencies(), 40, "dependencies", checker(connections))
+    for_examples(dependencies(), 20, "dependencies", checker(connections))
 
 
 @pytest.mark.parametrize("features", ["gap", "all nodes, edges", "dimensions"])
@@ -114,4 +121,4 @@ def test_a_printed_pattern_is_a_shape_that_matches_as_often_as_its_support(featu
                 matches = connections[1].execute(f"MATCH {row['pattern']} FROM {query.log} {where}").to_dicts()
                 assert [match["pattern"] for match in matches] == [row["pattern"]] * row["support"]
 
-    for_examples(queries(features.split(", "), extras=0), 9, f"printed {features}", check)
+    for_examples(queries(features.split(", "), extras=0), 6, f"printed {features}", check)

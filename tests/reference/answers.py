@@ -20,10 +20,15 @@ def answer(query):
     classes = grouped((query.group_by and each.attribute(query.group_by), each) for each in query.log.sequences)
     rules = Rules(query)
     answers = []
-    for members in classes.values():
-        rows = [row for found in wanted for row in mined_rows(query, found, members, rules)]
-        answers += condensed(query, [row for row in rows if passes(query.having, row, query.log)])
+    for name, members in classes.items():
+        if name or not query.group_by:
+            answers += kept(query, [row for found in wanted for row in mined_rows(query, found, members, rules)])
     return answers
+
+
+def kept(query, rows):
+    """What `HAVING`, and then `CLOSED` or `MAXIMAL`, leave of the rows of one class."""
+    return condensed(query, [row for row in rows if passes(query.having, row, query.log)])
 
 
 def passes(conditions, row, log):

@@ -3,10 +3,13 @@
 import statistics
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
+from operator import add
 
+from tests.reference.log import number_text, sql_text
 from tests.reference.patterns import Pattern
 from tests.reference.terms import sql_compares
-from tests.reference.timing import Duration, first, last, number_text
+from tests.reference.timing import Duration, Step, first, last
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,7 @@ class Compare:
     is_percent: bool = False
 
     def __str__(self):
-        return f"{self.column} {self.sign} {number_text(self.value)}{'%' * self.is_percent}"
+        return f"{self.column} {self.sign} {sql_text(self.value)}{'%' * self.is_percent}"
 
     def holds(self, row, log):
         if self.is_percent:
@@ -68,6 +71,31 @@ class Not:
 
 
 @dataclass(frozen=True)
+class Between:
+    column: str
+    least: int
+    most: int
+
+    def __str__(self):
+        return f"{self.column} BETWEEN {self.least} AND {self.most}"
+
+    def holds(self, row, log):
+        return self.least <= row[self.column] <= self.most
+
+
+@dataclass(frozen=True)
+class Among:
+    column: str
+    values: tuple
+
+    def __str__(self):
+        return f"{self.column} IN ({', '.join(map(sql_text, self.values))})"
+
+    def holds(self, row, log):
+        return row[self.column] in self.values
+
+
+@dataclass(frozen=True)
 class Absence:
     term: object
     side: str
@@ -84,7 +112,9 @@ class Absence:
         beyond = [(earlier, later) for earlier, later in stretches if earlier < later]
         if self.within is None:
             return not beyond
-        is_known = self.within.compares(">=", *stretch_to(log.last if self.side == "AFTER" else log.first), log)
+        # Steps belong to one object. All other units measure the data as a whole.
+        start, end = (first(sequence.points), last(sequence.points)) if self.within.unit == Step() else log.ends
+        is_known = self.within.compares(">=", *stretch_to(end if self.side == "AFTER" else start), log)
         return is_known and not any(self.within.compares("<=", *stretch, log) for stretch in beyond)
 
 
@@ -108,19 +138,20 @@ class Aggregate:
 
 @dataclass(frozen=True)
 class NodeCondition:
-    """`a.column + b.column sign c.column + offset`, with any number of nodes added up on either side."""
+    """`a.column + b.column sign c.column + constant`, with any number of nodes added up on either side."""
 
     column: str
     left: tuple
     sign: str
     right: tuple
-    offset: int = 0
+    constants: tuple = ()
 
     def __str__(self):
         left, right = ([f"{name}.{self.column}" for name in side] for side in (self.left, self.right))
-        offset = [str(self.offset)] if self.offset or not right else []
-        return f"{' + '.join(left)} {self.sign} {' + '.join(right + offset)}"
+        return f"{' + '.join(left)} {self.sign} {' + '.join([*right, *map(str, self.constants)])}"
 
-    def holds(self, row_of_node):
+    def holds(self, row_of_node, log):
         left, right = ([row_of_node[name][self.column] for name in side] for side in (self.left, self.right))
-        return None not in left + right and sql_compares(sum(left), self.sign, sum(right) + self.offset)
+        if None in left + right:
+            return None
+        return sql_compares(reduce(add, left), self.sign, reduce(add, [*right, *self.constants]))

@@ -30,7 +30,7 @@ def count_windows(query, found):
     # Timestamps have a window for every second, which is too many to list.
     total, next_uncounted = 0, min(windows.start for windows in ranges)
     for windows in sorted(ranges, key=lambda windows: windows.start):
-        total += len(range(max(windows.start, next_uncounted), windows.stop))
+        total += max(0, windows.stop - max(windows.start, next_uncounted))
         next_uncounted = max(next_uncounted, windows.stop)
     return total
 

@@ -4,15 +4,20 @@ import csv
 import io
 from collections import defaultdict
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from fractions import Fraction
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
+from math import inf
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-def subsets(items, least=0):
-    return [chosen for size in range(least, len(items) + 1) for chosen in combinations(items, size)]
+
+def subsets(items, least=0, most=inf):
+    return [chosen for size in range(least, min(most, len(items)) + 1) for chosen in combinations(items, size)]
 
 
 def grouped(pairs):
@@ -22,15 +27,28 @@ def grouped(pairs):
     return groups
 
 
+def number_text(number):
+    return str(number) if number.denominator == 1 else f"{Decimal(number.numerator) / number.denominator:f}"
+
+
+def sql_text(value):
+    return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else number_text(value)
+
+
+def seconds_since_epoch(instant):
+    return Fraction((instant - EPOCH) // timedelta(microseconds=1), 10**6)
+
+
 def csv_text(header, records):
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([header, *records])
+    cells = [[number_text(cell) if isinstance(cell, Fraction) else cell for cell in record] for record in records]
+    csv.writer(text, lineterminator="\n").writerows([header, *cells])
     return text.getvalue()
 
 
 def quoted(name):
     is_plain = name.isdigit() or (name.isidentifier() and name.lower() not in ("_", "any", "all", "under"))
-    return name if is_plain else "'" + name.replace("'", "''") + "'"
+    return name if is_plain else sql_text(name)
 
 
 class Event(NamedTuple):
@@ -82,10 +100,13 @@ class Log:
     then: str | None = None
     taxonomy: tuple = ()
     dimensions: tuple = ()
+    session_gap: object = None
+    columns: tuple = ("object", "time", "event")
     known_lineages: dict = field(default_factory=dict, repr=False, compare=False)
 
     def __str__(self):
         roles = [f"TIME time THEN {self.then}"] * bool(self.then) + [f"TIMEZONE '{self.zone}'"] * (self.zone != "UTC")
+        roles += [f"SESSION GAP {self.session_gap}"] * bool(self.session_gap)
         return (
             "'events.csv'"
             + (f" ({', '.join(roles)})" if roles else "")
@@ -98,18 +119,24 @@ class Log:
             return "CREATE OR REPLACE TAXONOMY kinds FROM 'kinds.csv' (CHILD child, PARENT parent)"
 
     def files(self):
-        records = [{**row, "time": self.written(row["time"])}.values() for row in self.rows]
-        files = {"events.csv": csv_text(self.rows[0], records)}
+        records = [map((row | {"time": self.written(row["time"])}).get, self.columns) for row in self.rows]
+        files = {"events.csv": csv_text(self.columns, records)}
         if self.taxonomy:
             files["kinds.csv"] = csv_text(("child", "parent"), self.taxonomy)
         return files
 
     def local(self, time):
-        return datetime.fromtimestamp(time, ZoneInfo(self.zone))
+        return (EPOCH + timedelta(microseconds=int(time * 10**6))).astimezone(ZoneInfo(self.zone))
+
+    def wall_clock(self, time):
+        """It stands still through the second pass of a repeated hour."""
+        while self.local(time).fold:
+            time = time // 60 * 60 - 1
+        return self.local(time).replace(tzinfo=None)
 
     def written(self, time):
         if self.kind == "number":
-            return f"{float(time):g}"
+            return number_text(time)
         return str(self.local(time).date() if self.kind == "date" else self.local(time))
 
     def names_at_or_above(self, name):
@@ -132,7 +159,15 @@ class Log:
     @cached_property
     def sequences(self):
         by_object = grouped((row["object"], row) for row in self.rows)
-        return [Sequence(name, self.points_of(rows)) for name, rows in by_object.items()]
+        sessions = [session for name, rows in by_object.items() for session in self.sessions_of(name, rows)]
+        return [Sequence(name, self.points_of(rows)) for name, rows in sessions]
+
+    def sessions_of(self, name, rows):
+        if not self.session_gap:
+            return [(name, rows)]
+        moments = [Moment(time, 0, 0) for time in sorted(row["time"] for row in rows)]
+        starts = [later.time for last, later in pairwise(moments) if self.session_gap.compares(">", last, later, self)]
+        return grouped((f"{name}#{1 + sum(start <= row['time'] for start in starts)}", row) for row in rows).items()
 
     def points_of(self, rows):
         def tie(position, row):
@@ -147,9 +182,6 @@ class Log:
         return points
 
     @cached_property
-    def first(self):
-        return min(sequence.points[0].moment for sequence in self.sequences)
-
-    @cached_property
-    def last(self):
-        return max(sequence.points[-1].moment for sequence in self.sequences)
+    def ends(self):
+        moments = [point.moment for sequence in self.sequences for point in sequence.points]
+        return min(moments), max(moments)

@@ -7,8 +7,7 @@ from itertools import combinations, combinations_with_replacement, product
 from tests.reference.counting import window_bound
 from tests.reference.log import Sequence, grouped, subsets
 from tests.reference.patterns import FilledGraph, ParallelEpisode, Pattern
-from tests.reference.query import parts_of
-from tests.reference.shapes import AllNodes, Element, Implication, Reading
+from tests.reference.shapes import AllNodes, Implication, Multiset, Reading
 from tests.reference.timing import extent_holds, first, gaps_hold, last, spread_holds
 
 
@@ -34,8 +33,10 @@ def occurrences(query):
     """The occurrences of each (pattern, split), in scan order."""
     if isinstance(query.shape, AllNodes):
         candidates = graph_occurrences
+    elif isinstance(query.shape, Multiset) or query.target.startswith("PARALLEL"):
+        candidates = parallel_occurrences
     else:
-        candidates = parallel_occurrences if query.target.startswith("PARALLEL") else serial_occurrences
+        candidates = serial_occurrences
     found = [each for sequence in query.log.sequences for each in candidates(query, sequence) if qualifies(query, each)]
     found.sort(key=lambda occurrence: occurrence.moments)
     return grouped(((occurrence.pattern, occurrence.split), occurrence) for occurrence in found)
@@ -50,10 +51,11 @@ def qualifies(query, occurrence):
 
     def nodes_agree(rows):
         row_of_node = dict(zip(query.shape.names, rows, strict=True))
-        return all(condition.holds(row_of_node) for condition in query.node_conditions)
+        return all(condition.holds(row_of_node, log) for condition in query.node_conditions)
 
     return (
-        extent_holds("span", query.limits, points, log)
+        len(points) <= query.longest
+        and extent_holds("span", query.limits, points, log)
         and not any(p.moment == q.moment and log.are_related(p.event, q.event) for p, q in combinations(points, 2))
         and all(absence.holds(points, occurrence.sequence, log) for absence in query.absences)
         and any(all(aggregate.holds(rows) for aggregate in query.aggregates) for rows in choices_of_rows())
@@ -68,18 +70,19 @@ def printed_order(points):
 def possible_elements(query, sequence):
     """The sets of unrelated points that lie within some spread of the query."""
     log = query.log
+
+    def are_unrelated(point, others):
+        return not any(log.are_related(point.event, other.event) for other in others)
+
     if query.target.startswith("SERIAL"):
         return [(point,) for point in sequence.points]
-    spreads = [query.limits, *(element.spread for element in parts_of(query.shape, Element) if element.spread)]
     elements = set()
     for ends in combinations_with_replacement(sequence.points, 2):
-        if any(spread_holds(limits, ends, log) for limits in spreads):
+        if any(spread_holds(limits, ends, log) for limits in query.spreads):
             grown = [()]
             for point in sequence.points:
                 if first(ends) <= point.moment <= last(ends):
-                    grown += [
-                        (*old, point) for old in grown if not any(log.are_related(point.event, p.event) for p in old)
-                    ]
+                    grown += [(*old, point) for old in grown if len(old) < query.longest and are_unrelated(point, old)]
             elements.update(map(printed_order, grown[1:]))
     return list(elements)
 
@@ -94,13 +97,14 @@ def serial_occurrences(query, sequence):
         ]
         for element in elements
     }
-    longest = window_bound(query)
+    ms = window_bound(query)
     pending = [(element,) for element in elements]
     while pending:
         chain = pending.pop()
-        if longest and not longest.holds(first(chain[0]), last(chain[-1]), query.log):
+        if ms and not ms.holds(first(chain[0]), last(chain[-1]), query.log):
             continue
-        pending += [(*chain, following) for following in followers[chain[-1]]]
+        room = query.longest - sum(map(len, chain))
+        pending += [(*chain, following) for following in followers[chain[-1]] if len(following) <= room]
         reading = Reading(chain, query.limits, sequence, query.log)
         if isinstance(query.shape, Implication):
             splits = query.shape.splits(reading)
@@ -112,8 +116,10 @@ def serial_occurrences(query, sequence):
 
 
 def parallel_occurrences(query, sequence):
-    for points in subsets(printed_order(sequence.points), least=1):
-        yield Occurrence(sequence, points, ParallelEpisode(tuple((point.event,) for point in points)))
+    for points in subsets(printed_order(sequence.points), 1, query.longest):
+        events = [point.event for point in points]
+        if not isinstance(query.shape, Multiset) or sorted(events) == sorted(query.shape.events):
+            yield Occurrence(sequence, points, ParallelEpisode(tuple((event,) for event in events)))
 
 
 def graph_occurrences(query, sequence):

@@ -1,9 +1,12 @@
 """A `MINE` or `MATCH` with its log, and the script and files that say the same to seqql."""
 
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
+from math import inf
 
+from tests.reference.conditions import Compare
 from tests.reference.log import Log
-from tests.reference.shapes import ANY_PATTERN, ANY_RULE, listed
+from tests.reference.shapes import ANY_PATTERN, ANY_RULE, Element, listed
 from tests.reference.terms import Symbol
 from tests.reference.timing import BusinessDay, Duration, Every, Table
 
@@ -31,6 +34,7 @@ class Query:
     aggregates: tuple = ()
     node_conditions: tuple = ()
     where: tuple = ()
+    longest: float = inf  # a bound on length, which keeps the occurrences of larger objects few enough to list
     method: str = "OBJECTS"
     stride: Duration | None = None
     group_by: str | None = None
@@ -41,6 +45,7 @@ class Query:
     def __str__(self):
         is_match = self.target == "MATCH"
         conditions = self.limits + self.absences + self.aggregates + self.node_conditions + self.where
+        conditions += (Compare("length", "<=", self.longest),) * (self.longest < inf)
         clauses = {
             "MATCH": is_match and self.shape,
             "MINE": not is_match and f"{self.condense} {self.target}".strip(),
@@ -66,6 +71,11 @@ class Query:
         for table in parts_of(self, Table):
             files |= table.files(self.log)
         return files
+
+    @cached_property
+    def spreads(self):
+        """Each set of limits that may bound the spread of an element."""
+        return {self.limits, *(element.spread for element in parts_of(self.shape, Element) if element.spread)}
 
     @property
     def sort_keys(self):

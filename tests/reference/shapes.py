@@ -136,7 +136,11 @@ class Repeat:
     most: int | None
 
     def __str__(self):
-        counts = f"{{{self.least}}}" if self.least == self.most else f"{{{self.least},{self.most or ''}}}"
+        counts = (
+            f"{{{self.least}}}"
+            if self.least == self.most
+            else f"{{{self.least},{'' if self.most is None else self.most}}}"
+        )
         return bracketed(self.body) + {"{0,}": "*", "{1,}": "+", "{0,1}": "?"}.get(counts, counts)
 
     @property
@@ -149,6 +153,8 @@ class Repeat:
             if count >= self.least:
                 ends |= reached
             reached = ends_from(reached, self.body, reading)
+            if not reached:
+                break
         return ends
 
 
@@ -188,6 +194,16 @@ class AnyPath(Graph):
 
 class AllNodes(Graph):
     keyword = "ALL NODES"
+
+
+@dataclass(frozen=True)
+class Multiset:
+    """One parallel episode."""
+
+    events: tuple
+
+    def __str__(self):
+        return " & ".join(map(str, self.events))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from fractions import Fraction
 
-from tests.reference.log import csv_text
+from tests.reference.log import csv_text, number_text
 
 OPERATORS = {
     "<": operator.lt,
@@ -18,11 +18,16 @@ OPERATORS = {
     ">=": operator.ge,
     ">": operator.gt,
 }
-SECONDS = {"": 1, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
-
-
-def number_text(number):
-    return f"{float(number):g}"
+SECONDS = {
+    "week": 604800,
+    "day": 86400,
+    "hour": 3600,
+    "minute": 60,
+    "second": 1,
+    "millisecond": Fraction(1, 1000),
+    "": 1,
+}
+A_MONDAY = date(2024, 1, 1)
 
 
 class Unit:
@@ -50,7 +55,7 @@ class Step(Unit):
 
 @dataclass(frozen=True)
 class Calendar(Unit):
-    """Hours and minutes are read off the wall clock, so they hold only between changes of daylight saving."""
+    """Hours and minutes are real ones, so a repeated hour counts twice. Longer periods follow the wall clock."""
 
     period: str
 
@@ -59,12 +64,11 @@ class Calendar(Unit):
         return f"CALENDAR {self.period}"
 
     def position(self, moment, log):
-        local = log.local(moment.time)
-        hour = local.toordinal() * 24 + local.hour
+        local = log.wall_clock(moment.time)
         month = local.year * 12 + local.month - 1
         return {
-            "minute": hour * 60 + local.minute,
-            "hour": hour,
+            "minute": moment.time // 60,
+            "hour": (moment.time + log.local(moment.time).utcoffset().seconds % 3600) // 3600,
             "day": local.toordinal(),
             "week": (local.toordinal() - local.weekday()) // 7,
             "month": month,
@@ -90,11 +94,12 @@ class BusinessDay(Unit):
         return day.weekday() >= 5 or day in self.holidays
 
     def is_hole(self, moment, log):
-        return self.is_off(log.local(moment.time).date())
+        return self.is_off(log.wall_clock(moment.time).date())
 
     def position(self, moment, log):
-        first, day = (log.local(each.time).toordinal() for each in (log.first, moment))
-        return sum(not self.is_off(date.fromordinal(earlier)) for earlier in range(first, day))
+        day = log.wall_clock(moment.time).date()
+        weeks, days = divmod((day - A_MONDAY).days, 7)
+        return 5 * weeks + min(days, 5) - sum(holiday < day and holiday.weekday() < 5 for holiday in self.holidays)
 
 
 @dataclass(frozen=True)
@@ -112,8 +117,7 @@ class Every(Unit):
     def position(self, moment, log):
         if log.kind == "number":
             return (moment.time - self.starting) // self.length.elapsed
-        wall_clock = log.local(moment.time).replace(tzinfo=None)
-        return (wall_clock - self.starting) // timedelta(seconds=int(self.length.elapsed))
+        return (log.wall_clock(moment.time) - self.starting) // timedelta(seconds=int(self.length.elapsed))
 
 
 @dataclass(frozen=True)
