@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seqql.data.sql import identifier, matches
+from seqql.data.sql import identifier, literal, matches
 from seqql.data.tables import Table
 from seqql.results.arrow import take
 from seqql.results.columns import Texts
@@ -50,17 +50,43 @@ def encode(table: Table, text: str, spelling: str = "name") -> Coded:
     )
     codes = np.empty(len(found), np.int32)
     codes[positions] = found
-    return Coded(codes, count, lambda: Texts.of(engine.arrays(f"SELECT {spelling} FROM {names}")[0]))
+    return Coded(codes, count, lambda: engine.texts(f"SELECT {spelling} FROM {names}"))
 
 
-def encode_column(table: Table, column: str) -> Coded:
-    """Code a table's rows by one column. Small whole numbers are their own codes, so some codes may go unused."""
-    if table.types[column] in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT"):
-        (cells,) = table.engine.arrays(f"SELECT {identifier(column)} FROM {table.relation}")
-        numbers = np.ma.filled(cells, 0)
-        if numbers.min(initial=0) >= 0 and (count := int(numbers.max(initial=0)) + 1) <= len(numbers):
-            return Coded(np.ma.filled(cells, -1).astype(np.int32), count, lambda: numerals(np.arange(count)))
-    return encode(table, table.text(column))
+def encode_columns(table: Table, columns: Sequence[str], separator: str = ":") -> Coded:
+    """Code a table's rows by these columns, joined. A name shows `:` for the separator."""
+    if len(columns) == 1 and table.types[columns[0]] in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT"):
+        (cells,) = table.engine.arrays(f"SELECT {identifier(columns[0])} FROM {table.relation}")
+        filled = ~np.ma.getmaskarray(cells)
+        if (numbers := np.ma.compressed(cells).astype(np.int64)).min(initial=0) >= 0:
+            codes = np.full(len(cells), -1, np.int32)
+            codes[filled], distinct = encode_numbers(numbers)
+            return Coded(codes, len(distinct), lambda: numerals(distinct))
+    spelling = f"replace(name, {literal(separator)}, ':')" if len(columns) > 1 else "name"
+    return encode(table, joined_cells(table, columns, separator), spelling)
+
+
+def joined_cells(table: Table, columns: Sequence[str], separator: str) -> str:
+    return f" || {literal(separator)} || ".join(map(table.text, columns))
+
+
+def encode_numbers(numbers: NDArray[np.int64]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """The codes of non-negative integers, and the integer that each code stands for. `numbers` is overwritten.
+
+    They are coded through a table, without a sort. Those that are too large for it share its last slot.
+    """
+    last_slot = min(int(numbers.max(initial=0)) + 1, max(len(numbers), 1 << 20))
+    large = np.flatnonzero(numbers >= last_slot)
+    large_values, large_codes = np.unique(numbers[large], return_inverse=True)
+    numbers[large] = last_slot
+    seen = np.zeros(last_slot + 1, np.bool_)
+    seen[numbers] = True
+    small_values = np.flatnonzero(seen[:-1])
+    code_of = np.empty(last_slot + 1, np.int32)
+    code_of[small_values] = np.arange(len(small_values))
+    codes = code_of.take(numbers)
+    codes[large] = len(small_values) + large_codes
+    return codes, np.concatenate((small_values, large_values))
 
 
 def numerals(numbers: NDArray[Any]) -> Texts:

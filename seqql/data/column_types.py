@@ -2,79 +2,86 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Mapping
 
 from seqql.data.dates import read_dates
-from seqql.data.numbers import PLACES, number_text
+from seqql.data.numbers import NUMBER, PLACES, value_text, with_point
+from seqql.data.spellings import spelling_of
 from seqql.data.sql import identifier, matches
 from seqql.data.tables import Table
-from seqql.data.zones import SECOND
 from seqql.errors import DataError
 
 # A leading zero marks a code, such as 007, and not a number.
-DECIMAL = r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)"
+WHOLE = r"[+-]?(0|[1-9]\d*)"
+DECIMAL = rf"({WHOLE}(\.\d*)?|[+-]?\.\d+)"
 FLOAT = rf"{DECIMAL}([eE][+-]?\d{{1,3}})?"
 
 
 def typed_cell(table: Table, column: str, time_format: str | None = None) -> str:
     """SQL for a column in the narrowest type that holds every one of its values."""
-    if table.types[column] != "VARCHAR" or not (table.untyped or time_format):
+    if not time_format and not (table.untyped and table.types[column] == "VARCHAR"):
         return identifier(column)
     key = column, time_format
     if key not in table.typed_cells:
-        plain = None if time_format else _as_number_or_boolean(table, column)
-        table.typed_cells[key] = plain or _as_date(table, column, time_format) or identifier(column)
+        table.typed_cells[key] = _narrowest(table, column, time_format) or identifier(column)
     return table.typed_cells[key]
 
 
-def keeps_spelling(table: Table, column: str) -> bool:
-    """As numbers, the names 250.1 and 250.10 would be one. Dates may be respelt."""
-    typed = typed_cell(table, column)
-    same = f"{typed}::VARCHAR = {identifier(column)} OR regexp_matches(typeof({typed}), 'DATE|TIME')"
-    return typed == identifier(column) or table.engine.rows(f"SELECT bool_and({same}) FROM {table.relation}")[0][0]
+def typed_name(table: Table, column: str) -> str:
+    """The same for a column of objects or events. As numbers, 250.1 and 250.10 would be one name, and NA none."""
+    typed, text = typed_cell(table, column), identifier(column)
+    # Dates may be respelt.
+    is_kept = f"{typed}::VARCHAR = {text} OR regexp_matches(typeof({typed}), 'DATE|TIME') AND {typed} IS NOT NULL"
+    return text if typed == text or table.first(text, f"{text} IS NOT NULL AND ({is_kept}) IS NOT TRUE") else typed
 
 
-def typed_select(table: Table, columns: Iterable[str], time_formats: dict[str, str | None] | None = None) -> str:
-    """The whole table, with these columns typed."""
-    typed = {column: typed_cell(table, column, (time_formats or {}).get(column)) for column in columns}
-    cells = [f"{typed.get(column, identifier(column))} AS {identifier(column)}" for column in table.types]
-    return f"SELECT {', '.join(cells)} FROM {table.relation}"
+def select_with(table: Table, cells: Mapping[str, str]) -> str:
+    """The whole table, with this SQL in place of some columns."""
+    named = [f"{cells.get(column, identifier(column))} AS {identifier(column)}" for column in table.types]
+    return f"SELECT {', '.join(named)} FROM {table.relation}"
 
 
-def _as_number_or_boolean(table: Table, column: str) -> str | None:
-    number = number_text(table, column)
-    [(count, booleans, decimals, floats, digits, places, fits, mixed_marks)] = table.engine.rows(f"""
-        SELECT count(*), bool_and(lower(number) IN ('true', 'false')),
-               bool_and({matches("number", DECIMAL)}), bool_and({matches("number", FLOAT)}),
-               max(strlen(split_part(number, '.', 1))), max(strlen(split_part(number, '.', 2))),
-               bool_and(try_cast(number AS BIGINT) IS NOT NULL), bool_or(',' IN cell) AND bool_or('.' IN cell)
-        FROM (SELECT DISTINCT {identifier(column)} AS cell, {number} AS number FROM {table.relation})
-        WHERE cell IS NOT NULL
-    """)
-    if not count:
-        return "NULL"
-    if booleans:
-        return f"{number}::BOOLEAN"
-    if not floats or mixed_marks:
-        return None
-    if decimals and not places:
+def _narrowest(table: Table, column: str, time_format: str | None) -> str | None:
+    """The first value leaves only one type to try."""
+    cell = value_text(table, column)
+    if time_format:
+        return _as_date(table, column, cell, time_format) if table.types[column][:4] not in ("DATE", "TIME") else None
+    if not (first := table.first(cell, f"{cell} IS NOT NULL")):
+        return None if table.aggregate(f"count({identifier(column)})")[0] else "NULL"
+    if first[0].lower() in ("true", "false"):
+        return None if table.first(cell, f"lower({cell}) NOT IN ('true', 'false')") else f"{cell}::BOOLEAN"
+    if re.fullmatch(NUMBER, first[0].replace(",", ".")):
+        return _as_number(table, cell)
+    return _as_date(table, column, cell, None) if spelling_of(first[0]) else None
+
+
+def _as_number(table: Table, cell: str) -> str | None:
+    number = with_point(table, cell)
+
+    def all_match(pattern: str) -> bool:
+        return not table.first(cell, f"NOT {matches(number, pattern)}")
+
+    if all_match(WHOLE):
+        fits, digits = table.aggregate(f"count(try_cast({cell} AS BIGINT)) = count({cell})", f"max(strlen({cell}))")
         # Longer digit strings are ids, which a double would round.
-        return f"{number}::BIGINT" if fits else f"{number}::HUGEINT" if digits < 39 else None
-    # Spare digits keep sums and products of these from overflowing.
-    return f"{number}::DECIMAL(38, {places})" if decimals and digits < 20 and places <= PLACES else f"{number}::DOUBLE"
-
-
-def _as_date(table: Table, column: str, time_format: str | None) -> str | None:
-    has_year = f"SELECT bool_and(regexp_matches({identifier(column)}, '\\d{{4}}')) FROM {table.relation}"
-    if not time_format and not table.engine.rows(has_year)[0][0]:
+        return f"{cell}::BIGINT" if fits else f"{cell}::HUGEINT" if digits < 39 else None
+    if table.decimal_comma and table.aggregate(f"bool_or(',' IN {cell}) AND bool_or('.' IN {cell})")[0]:
         return None
+    if all_match(DECIMAL):
+        point = f"strpos({number} || '.', '.')"
+        digits, places = table.aggregate(f"max({point}) - 1", f"greatest(max(strlen({number}) - {point}), 0)")
+        if digits < 20 and places <= PLACES:
+            # Spare digits keep sums and products of these from overflowing. Text is read far faster into few digits.
+            return f"{number}::DECIMAL({digits + places}, {places})::DECIMAL(38, {places})"
+    return f"{number}::DOUBLE" if all_match(FLOAT) else None
+
+
+def _as_date(table: Table, column: str, cell: str, time_format: str | None) -> str | None:
     try:
-        wall, offset, has_clock = read_dates(table, column, time_format, None)
+        wall, has_zone, has_clock = read_dates(table, column, time_format, None, cell)
     except DataError:
         return None
-    if not has_clock:
-        return f"{wall}::DATE"
-    [(has_offsets,)] = table.engine.rows(f"SELECT count({offset}) > 0 FROM {table.relation}")
-    if not has_offsets:
-        return wall
-    return f"coalesce(make_timestamptz(epoch_us({wall}) - ({offset})::BIGINT * {SECOND}), {wall}::TIMESTAMPTZ)"
+    if has_zone == "false":
+        return wall if has_clock else f"{wall}::DATE"
+    return f"CASE WHEN {has_zone} THEN make_timestamptz(epoch_us({wall})) ELSE {wall}::TIMESTAMPTZ END"

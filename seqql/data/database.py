@@ -12,10 +12,9 @@ from seqql.data import granularities
 from seqql.data.catalog import Catalog, Entry
 from seqql.data.clocks import Clock, Granularity
 from seqql.data.describe import describe_log, text_result
-from seqql.data.engine import Engine
+from seqql.data.engine import ArrowStream, Engine
 from seqql.data.log import Log
 from seqql.data.readers.files import Input
-from seqql.data.readers.frames import ArrowStream
 from seqql.data.sources import Sources
 from seqql.data.steps import Steps, steps_of
 from seqql.data.streams import COLUMNS, StreamTable
@@ -94,11 +93,11 @@ class Database:
         return self._sources.log(source, used)
 
     def load_once(self, source: Source, run: Run, used: Collection[str]) -> Log:
-        """As `load`, but a file's rows are held only as long as the log is."""
+        """As `load`, but the rows of a file or a `SELECT` are held only as long as the log is."""
         try:
             return self.load(source, run, used)
         finally:
-            if isinstance(source.table, File):
+            if not isinstance(source.table, Name):
                 self._sources.forget(source.table)
 
     def load_steps(self, source: Source, over: tuple[Name, ...], run: Run) -> Steps:
@@ -114,19 +113,21 @@ class Database:
 
     def select(self, select: Select, run: Run) -> Result:
         self._begin(run)
-        statement = self._sources.statement(select)
-        sql, values = statement.sql(), statement.values()
-        if run.settings.memory_limit is not None:
-            # Rows that stream out of DuckDB escape its memory limit, so they must first fit in a table.
-            rows = self._engine.working_table(sql, values, select.place)
-            sql, values = f"FROM {rows}", {}
-        return self._engine.call(lambda connection: Result.from_arrow(connection.sql(sql, params=values)), select.place)
+        with self._sources.statement(select) as statement:
+            sql, values = statement.sql(), statement.values()
+            if run.settings.memory_limit is not None:
+                # Rows that stream out of DuckDB escape its memory limit, so they must first fit in a table.
+                rows = self._engine.working_table(sql, values, select.place)
+                sql, values = f"FROM {rows}", {}
+            return self._engine.call(lambda duckdb: Result.from_arrow(duckdb.sql(sql, params=values)), select.place)
 
     def explain(self, select: Select, analyze: bool, run: Run) -> list[str]:
         """DuckDB's own plan."""
         self._begin(run)
-        statement = self._sources.statement(select)
-        rows = self._engine.rows(f"EXPLAIN {'ANALYZE ' * analyze}{statement.sql()}", statement.values(), select.place)
+        with self._sources.statement(select) as statement:
+            rows = self._engine.rows(
+                f"EXPLAIN {'ANALYZE ' * analyze}{statement.sql()}", statement.values(), select.place
+            )
         return [line for _, plan in rows for line in plan.splitlines()]
 
     def describe(self, source: Source, run: Run) -> Result:
@@ -154,8 +155,8 @@ class Database:
         self.require_free("table", name, replace)
         entry = Entry("table", name.text, None)
         if isinstance(body, Select):
-            statement = self._sources.statement(body)
-            self._catalog.put(entry, statement.sql(), statement.values(), body.place)
+            with self._sources.statement(body) as statement:
+                self._catalog.put(entry, statement.sql(), statement.values(), body.place)
         else:
             with self._engine.viewing(ArrowStream(body)) as view:
                 self._catalog.put(entry, f"FROM {view}")

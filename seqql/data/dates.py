@@ -2,102 +2,101 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
-from seqql.data.sql import literal, literals, matches
+from seqql.data.numbers import NUMBER, with_point
+from seqql.data.spellings import Spelling, format_codes, parsed, spelling_of
+from seqql.data.sql import matches
 from seqql.data.tables import Table
+from seqql.data.zones import DAY, SECOND
 from seqql.errors import DataError, Place, QueryError
 
-ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?(Z|[+-][01]\d(:?[0-5]\d)?)?)?)?"
-CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?"
-OFFSET = r"Z|UTC|GMT|(?:UTC|GMT)?[+-][01]\d(?::?[0-5]\d)?"
-DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\w{1,9}[-/. ]+\w{1,9}[-/., ]+\d{4}"
-PARTS = rf"(?i)^({DAY})(?:[T, ]+({CLOCK}) ?([AP]M)? ?({OFFSET})?)?$"
-
-PLAIN_FORMATS = ["%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"]
 FORMAT_HINT = "say how the times are written, as in TIME col FORMAT '%d/%m/%Y %H:%M'"
+ORDER_HINT = "add FORMAT after the TIME column: '%d/%m/%Y' is day first, '%m/%d/%Y' month first, '%H:%M:%S' a clock"
+UNREAD = "is not a date or timestamp in a form that fits the whole column"
+NANOSECONDS = {"%s": 10**9, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1}
+SPREADSHEET = "spreadsheet"
+SPREADSHEET_DAY_OF_EPOCH = 25_569
+CELLS_AT_A_TIME = 20
 
 
 class DateReading(NamedTuple):
-    """SQL for the clock as written, and for its offset from UTC in seconds (null where a time has none)."""
+    """SQL for each time's clock, and for whether it names a zone. The clock of one that does is in UTC."""
 
     wall: str
-    offset: str
+    has_zone: str
     has_clock: bool
 
 
-def read_dates(table: Table, column: str, time_format: str | None, place: Place | None) -> DateReading:
-    if time_format is not None:
-        return _formatted(table, column, time_format, place)
-    text = table.text(column)
-    [(filled, is_iso, has_clock, has_offsets)] = table.engine.rows(f"""
-        SELECT count(cell), bool_and({matches("cell", ISO)}), bool_or(':' IN cell),
-               bool_or('Z' IN cell OR '+' IN cell OR '-' IN cell[20:])
-        FROM (SELECT {text} AS cell FROM {table.relation})
-    """)
-    if is_iso:
-        # A cast to TIMESTAMP keeps the clock as written and drops the offset.
-        offset = _offset_seconds(f"nullif(ltrim({text}[20:], '.0123456789'), '')") if has_offsets else "NULL"
-        reading = DateReading(f"try_cast({text} AS TIMESTAMP)", offset, has_clock)
-        _refuse_unread(table, column, reading, place)
-        return reading
-    day_first, month_first = (_free_form(text, order, bool(has_clock)) for order in ("%d %m %Y", "%m %d %Y"))
-    [(read_day_first, read_month_first, differ)] = table.engine.rows(f"""
-        SELECT count(day_first), count(month_first), bool_or(day_first != month_first)
-        FROM (SELECT {day_first.wall} AS day_first, {month_first.wall} AS month_first FROM {table.relation})
-    """)
-    reading = day_first if read_day_first >= read_month_first else month_first
-    if max(read_day_first, read_month_first) < filled:
-        _refuse_unread(table, column, reading, place)
-    if read_day_first == read_month_first and differ:
-        hint = "add FORMAT after the TIME column: '%d/%m/%Y' is day first, '%m/%d/%Y' month first, '%H:%M:%S' a clock"
-        table.refuse(column, f"{day_first.wall} != {month_first.wall}", "may be day first or month first", place, hint)
-    return reading
-
-
-def _free_form(text: str, order: str, has_clock: bool) -> DateReading:
-    parts = f"regexp_extract({text}, {literal(PARTS)}, ['day', 'clock', 'half', 'zone'])"
-    day = f"try_strptime(regexp_replace({parts}.day, '[-/., ]+', ' ', 'g'), {literals([order, *PLAIN_FORMATS])})::DATE"
-    clock = f"try_cast(coalesce(nullif(replace({parts}.clock, ',', '.'), ''), '00:00') AS TIME)"
-    half_day = f"""
-        CASE WHEN {parts}.half = '' THEN 0
-             WHEN hour({clock}) BETWEEN 1 AND 12 THEN (upper({parts}.half) = 'PM')::INT - (hour({clock}) = 12)::INT END
-    """
-    zone = f"nullif(regexp_replace(upper({parts}.zone), '^(UTC|GMT)([+-])', '\\2'), '')"
-    return DateReading(f"({day} + {clock} + to_hours(12 * {half_day}))", _offset_seconds(zone), has_clock)
-
-
-def _offset_seconds(zone: str) -> str:
-    """From `Z`, `UTC`, `+02`, `+0200` or `+02:00`."""
-    minutes = f"try_cast(right({zone}, 2) AS INTEGER) * (strlen({zone}) > 3)::INTEGER"
-    seconds = f"(try_cast({zone}[2:3] AS INTEGER) * 3600 + {minutes} * 60) * try_cast({zone}[1] || '1' AS INTEGER)"
-    # No CASE: DuckDB would work out `zone` anew in each branch.
-    return f"(coalesce({seconds}, 0) * sign(strlen({zone})))"
-
-
-def _formatted(table: Table, column: str, time_format: str, place: Place | None) -> DateReading:
-    text = table.text(column)
-    codes = set(re.findall(r"%-?(.)", time_format))
-    if time_format == "%s":
-        reading = DateReading(f"try(make_timestamp(({text}::DECIMAL(18, 6) * 1000000::HUGEINT)::BIGINT))", "0", True)
-    elif codes & set("zZ"):
-        reading = DateReading(f"make_timestamp(epoch_us(try_strptime({text}, {literal(time_format)})))", "0", True)
-    else:
-        wall = f"try_strptime({text}, {literal(time_format)})::TIMESTAMP"
-        reading = DateReading(wall, "NULL", bool(codes & set("HIMSTXcfgnp")))
+def read_dates(
+    table: Table, column: str, time_format: str | None, place: Place | None, cell: str | None = None
+) -> DateReading:
+    """`cell` is SQL for the column's text, if that is not `table.text(column)`."""
+    cell = cell or table.text(column)
+    if time_format is None:
+        return _as_spelt(table, column, cell, place)
+    reading = _as_formatted(table, cell, time_format)
     try:
         table.engine.execute(f"SELECT {reading.wall} FROM {table.relation} LIMIT 0")
     except DataError as error:
         raise QueryError(f"FORMAT {time_format!r} is not a time format: {error.reason}", place, FORMAT_HINT) from None
-    table.refuse(column, _unread(text, reading), f"does not fit FORMAT {time_format!r}", place)
+    table.refuse(column, _unread(cell, reading), f"does not fit FORMAT {time_format!r}", place)
     return reading
 
 
-def _refuse_unread(table: Table, column: str, reading: DateReading, place: Place | None) -> None:
-    fault = "is not a date or timestamp in a form that fits the whole column"
-    table.refuse(column, _unread(table.text(column), reading), fault, place, FORMAT_HINT)
+def _as_spelt(table: Table, column: str, cell: str, place: Place | None) -> DateReading:
+    spellings = _spellings(table, column, cell, place)
+    day_first, month_first = (_reading(cell, spellings, day_first) for day_first in (True, False))
+    orders = dict.fromkeys((day_first, month_first))
+    fitting = [reading for reading in orders if not table.first(cell, _unread(cell, reading))]
+    if not fitting:
+        likeliest = max(orders, key=lambda reading: table.aggregate(f"count({reading.wall})"))
+        table.refuse(column, _unread(cell, likeliest), UNREAD, place, FORMAT_HINT)
+    if len(fitting) > 1:
+        differ = f"{day_first.wall} != {month_first.wall}"
+        table.refuse(column, differ, "may be day first or month first", place, ORDER_HINT)
+    return fitting[0]
 
 
-def _unread(text: str, reading: DateReading) -> str:
-    return f"{text} IS NOT NULL AND {reading.wall} IS NULL"
+def _spellings(table: Table, column: str, cell: str, place: Place | None) -> list[Spelling]:
+    """A column has few. Each pass takes them from the first cells that the known ones leave out."""
+    known: set[Spelling] = set()
+    unknown = f"{cell} IS NOT NULL"
+    while texts := table.first(cell, unknown, CELLS_AT_A_TIME):
+        for index, text in enumerate(texts):
+            if not (spelling := spelling_of(text)):
+                raise table.bad_cell(column, int(table.rows_where(unknown)[index]), UNREAD, place, FORMAT_HINT)
+            known.add(spelling)
+        unknown = f"NOT {matches(cell, '|'.join(spelling.pattern for spelling in known))}"
+    return sorted(known)
+
+
+def _reading(cell: str, spellings: list[Spelling], day_first: bool) -> DateReading:
+    *others, last = spellings
+    choices = [f"WHEN {matches(cell, other.pattern)} THEN {other.wall(cell, day_first)}" for other in others]
+    wall = f"CASE {' '.join(choices)} ELSE {last.wall(cell, day_first)} END" if others else last.wall(cell, day_first)
+    zoned = [spelling.pattern for spelling in spellings if spelling.has_zone]
+    has_zone = "false" if not zoned else "true" if len(zoned) == len(spellings) else matches(cell, "|".join(zoned))
+    return DateReading(f"({wall})", has_zone, any(spelling.has_clock for spelling in spellings))
+
+
+def _as_formatted(table: Table, cell: str, time_format: str) -> DateReading:
+    number = f"CASE WHEN {matches(with_point(table, cell), NUMBER)} THEN {with_point(table, cell)} END"
+    if nanoseconds := NANOSECONDS.get(time_format):
+        exact = f"({number}::DECIMAL(28, 6) * {nanoseconds})::HUGEINT // 1000"
+        whole = f"{number}::BIGINT * {nanoseconds // 1000}" if nanoseconds > 1 else f"{number}::BIGINT // 1000"
+        is_whole = table.aggregate(f"bool_and({matches(cell, '-?[0-9]+')})")[0]
+        return DateReading(f"try(make_timestamp(({whole if is_whole else exact})::BIGINT))", "true", True)
+    if time_format == SPREADSHEET:
+        # Eight decimal places of a day tell the milliseconds, and fewer only the seconds.
+        unit = f"CASE WHEN strlen(split_part({number}, '.', 2)) < 8 THEN {SECOND} ELSE 1000 END"
+        ticks = f"round(({number}::DOUBLE - {SPREADSHEET_DAY_OF_EPOCH}) * {DAY} / {unit})::BIGINT * {unit}"
+        (has_clock,) = table.aggregate(f"bool_or(try({ticks}) % {DAY} != 0)")
+        return DateReading(f"try(make_timestamp({ticks}))", "false", bool(has_clock))
+    codes = format_codes(time_format)
+    has_zone = bool(codes & set("zZ"))
+    return DateReading(parsed(cell, time_format), str(has_zone).lower(), has_zone or bool(codes & set("HIMSTXcfgnp")))
+
+
+def _unread(cell: str, reading: DateReading) -> str:
+    return f"{cell} IS NOT NULL AND {reading.wall} IS NULL"

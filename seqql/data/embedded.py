@@ -13,8 +13,9 @@ from itertools import pairwise
 from pathlib import PurePath
 from typing import Any, TypeAlias
 
-from seqql.data.column_types import keeps_spelling, typed_select
+from seqql.data.column_types import select_with, typed_cell, typed_name
 from seqql.data.engine import Engine
+from seqql.data.roles import naming_columns
 from seqql.data.sql import literal
 from seqql.data.tables import Table
 from seqql.data.timeline import MICROSECONDS
@@ -31,6 +32,11 @@ SANDBOX_TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "repeat", "json
 SANDBOX_HIDDEN_FUNCTIONS = re.compile(
     r"current_(setting|query)|getenv|getvariable|json_serialize_plan|get_block_size|format_type|write_log|sleep_ms|(duckdb|pg)_.*"
 )
+# The functions of DuckDB that read the clock or draw lots.
+CHANGING_FUNCTIONS = re.compile(
+    r"(gen_)?random(_uuid)?|uuid(v\d)?|now|today|ago|age|(get_)?current_\w+|local(time|timestamp)|transaction_timestamp"
+)
+ORDERINGS = re.compile(r"COMPARE_(LESS|GREATER)THAN\w*")
 
 
 @dataclass
@@ -59,6 +65,15 @@ class Statement:
 
     def sql(self) -> str:
         return _printed(self.engine, self.tree)
+
+    def is_repeatable(self) -> bool:
+        """Whether the same tables always give the same rows."""
+        for node in descendants(self.tree):
+            name = (node.get("function_name") or node.get("column_names", [""])[-1]).lower()
+            reads_outside = _table_function(node) not in (None, *SANDBOX_TABLE_FUNCTIONS)
+            if reads_outside or node.get("sample") or CHANGING_FUNCTIONS.fullmatch(name):
+                return False
+        return True
 
     def values(self, node: Node | None = None) -> dict[str, object]:
         """The parameters that the statement, or a part of it, uses: DuckDB refuses any others."""
@@ -102,8 +117,9 @@ class Statement:
         for warning in table.warnings:
             self.engine.run.warn(warning)
         alias = node["alias"] or (PurePath(written).name.partition(".")[0] if is_file else written)
-        typed = [name for name in table.types if name.casefold() not in self.naming or keeps_spelling(table, name)]
-        subquery = _parsed(self.engine, f"FROM ({typed_select(table, typed)})", self.place)["node"]["from_table"]
+        naming = self.naming | naming_columns(table.implied_roles)
+        cells = {name: (typed_name if name.casefold() in naming else typed_cell)(table, name) for name in table.types}
+        subquery = _parsed(self.engine, f"FROM ({select_with(table, cells)})", self.place)["node"]["from_table"]
         subquery |= {"alias": alias, "column_name_alias": node["column_name_alias"], "sample": node["sample"]}
         node.clear()
         node |= subquery
@@ -136,6 +152,12 @@ class Expression:
 
     def values(self) -> dict[str, object]:
         return self.statement.values(self.node)
+
+    def ordered_columns(self) -> set[str]:
+        """The columns of which it asks whether one is below another. SQL would do that with text as well."""
+        orderings = (node for node in descendants(self.node) if ORDERINGS.fullmatch(str(node.get("type"))))
+        pairs = ([node[side].get("column_names") for side in ("left", "right")] for node in orderings)
+        return {path[-1].casefold() for pair in pairs if all(pair) for path in pair}
 
 
 def descendants(node: Any) -> Iterator[Node]:
@@ -184,10 +206,13 @@ def _with_paths(sql: str, parameters: Parameters) -> str:
     return "".join(pieces) + sql[copied:]
 
 
+def _table_function(node: Node) -> str | None:
+    return node["function"].get("function_name", "").lower() if node.get("type") == "TABLE_FUNCTION" else None
+
+
 def _refuse_outside_sandbox(node: Node, place: Place | None) -> None:
-    if node.get("type") == "TABLE_FUNCTION":
-        name = node["function"].get("function_name", "")
-        allowed = name.lower() in SANDBOX_TABLE_FUNCTIONS
+    if (name := _table_function(node)) is not None:
+        allowed = name in SANDBOX_TABLE_FUNCTIONS
     elif node.get("type") == "SHOW_REF":
         name, allowed = "SHOW", bool(node.get("query"))
     else:

@@ -7,14 +7,18 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import nanoarrow as na
 from numpy.typing import NDArray
 
 from seqql.data.sql import literal
 from seqql.errors import DataError, Error, LimitError, Place, QueryError
+from seqql.results.arrow import texts_of
+from seqql.results.columns import Column, Texts
+from seqql.results.result import Result
 from seqql.runtime import POLL_SECONDS, Run
 
 if TYPE_CHECKING:
@@ -35,7 +39,7 @@ SANDBOX = """
     SET allowed_configs = ['memory_limit', 'threads', 'TimeZone'];
     SET lock_configuration = true
 """
-TEXT_HINT = "one value such as NA or 007 makes a column text; try_cast(col AS DOUBLE) reads the numbers in it"
+TEXT_HINT = "a column that is not all numbers is text; try_cast(col AS DOUBLE) reads the numbers in it"
 STORE = "seqql_store"
 
 
@@ -73,6 +77,10 @@ class Engine:
         )
         return list(columns.values())
 
+    def texts(self, sql: str) -> Texts:
+        """One column without nulls. It comes as Arrow, and not as a Python string for each row."""
+        return self.call(lambda connection: texts_of(na.Array(connection.sql(sql))))
+
     def column_types(self, relation: str) -> dict[str, str]:
         described = self.call(lambda connection: connection.sql(f"FROM {relation}").description)
         return {name: str(kind) for name, kind, *_ in described}
@@ -92,13 +100,16 @@ class Engine:
 
     @contextmanager
     def viewing(self, frame: object) -> Iterator[str]:
-        """The name under which SQL sees a data frame, an Arrow stream or a dict of arrays."""
+        """The name under which SQL sees a pandas frame or an Arrow stream."""
         name = self.fresh_name()
         connection = self.call(lambda connection: connection.register(name, frame))
         try:
             yield name
         finally:
             connection.unregister(name)
+
+    def viewing_columns(self, columns: Mapping[str, Column], row_count: int) -> AbstractContextManager[str]:
+        return self.viewing(ArrowStream(Result(columns, row_count)))
 
     @contextmanager
     def transaction(self, on_commit: Callable[[], object]) -> Iterator[None]:
@@ -138,7 +149,7 @@ class Engine:
         import duckdb
 
         with self._lock, ThreadPoolExecutor(1) as pool:
-            task = pool.submit(work)
+            task = pool.submit(self.run.watching()(work))
             try:
                 while may_stop and wait([task], POLL_SECONDS).not_done:
                     self.run.check()
@@ -174,6 +185,13 @@ class Engine:
         if not self.allow_files:
             connection.execute(SANDBOX)
         return connection
+
+
+class ArrowStream:
+    """Shows DuckDB only the Arrow C stream of an object: its other ways in would import pyarrow."""
+
+    def __init__(self, source: Any) -> None:
+        self.__arrow_c_stream__ = source.__arrow_c_stream__
 
 
 class WorkingTable:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqql.data.assembly import assemble
-from seqql.data.coding import Coded, encode
+from seqql.data.coding import Coded, encode, encode_columns, joined_cells
 from seqql.data.column_types import typed_cell
 from seqql.data.embedded import TableFinder
 from seqql.data.log import Log, Lost
@@ -25,6 +25,7 @@ from seqql.results.columns import Texts
 
 MAX_ENTRIES = 2**31 - 2
 MAX_TIME_RANGE = 2**62
+OBJECT_SEPARATOR = "\x1f"  # and not a colon, so that (a:b, c) and (a, b:c) stay two objects
 
 
 class Events(NamedTuple):
@@ -36,7 +37,7 @@ class Events(NamedTuple):
 
 def load_log(table: Table, roles: Roles, find_table: TableFinder) -> Log:
     """Without an EVENT every row has the same event."""
-    [(row_count,)] = table.engine.rows(f"SELECT count(*) FROM {table.relation}")
+    (row_count,) = table.aggregate("count(*)")
     _refuse_too_many(table, row_count)
     objects = _objects(table, roles.object or (), row_count)
     times = _times(table, roles)
@@ -73,18 +74,19 @@ def load_log(table: Table, roles: Roles, find_table: TableFinder) -> Log:
 
 def object_key(table: Table, names: tuple[Name, ...]) -> str:
     """SQL for the text that tells objects apart."""
+    return joined_cells(table, _object_columns(table, names), OBJECT_SEPARATOR)
+
+
+def _object_columns(table: Table, names: tuple[Name, ...]) -> list[str]:
     columns = [table.column(name) for name in names]
     for name, column in zip(names, columns, strict=True):
         if table.is_list(column):
             raise QueryError(f"{column} is a list column, and a row belongs to one object", name.place)
-    # The parts are joined by a control character, so that (a:b, c) and (a, b:c) stay two objects.
-    return " || chr(31) || ".join(map(table.text, columns))
+    return columns
 
 
 def _objects(table: Table, names: tuple[Name, ...], row_count: int) -> Coded:
-    if not names:
-        return _constant(row_count)
-    return encode(table, object_key(table, names), "replace(name, chr(31), ':')" if len(names) > 1 else "name")
+    return encode_columns(table, _object_columns(table, names), OBJECT_SEPARATOR) if names else _constant(row_count)
 
 
 def _times(table: Table, roles: Roles) -> Times | None:
@@ -99,8 +101,7 @@ def _events(table: Table, roles: Roles, row_count: int) -> Events:
         return Events(_constant(row_count), None)
     columns = [table.column(name) for name in roles.event]
     if roles.split is None and not any(map(table.is_list, columns)):
-        joined = " || ':' || ".join(map(table.text, columns))
-        return Events(encode(table, joined), None)
+        return Events(encode_columns(table, columns), None)
     names, *others = (_event_list(table, column, roles.split) for column in columns)
     for other in others:
         endings = f"list_transform({other}, lambda seqql_last: seqql_first || ':' || seqql_last)"
@@ -134,7 +135,7 @@ def _ties(table: Table, roles: Roles, row_count: int) -> NDArray[Any] | None:
     column = table.column(roles.then)
     value = typed_cell(table, column)
     if value == identifier(column) and table.types[column] == "VARCHAR":
-        coded = encode(table, table.text(column))
+        coded = encode_columns(table, [column])
         return np.where(coded.codes < 0, coded.name_count, coded.codes)
     (ranks,) = table.engine.arrays(f"""
         SELECT dense_rank() OVER (ORDER BY value NULLS LAST)::INTEGER

@@ -7,12 +7,31 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqql.data.sql import identifier, matches
+from seqql.data.sql import identifier, literal, matches
 from seqql.data.tables import Table
 from seqql.errors import Place
 
 PLACES = 9
 NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?"
+SHORT_PLACES = 6
+SHORT_DECIMAL = rf"-?\d{{1,12}}(\.\d{{1,{SHORT_PLACES}}})?"
+NO_VALUE = (
+    "na",
+    "n/a",
+    "#n/a",
+    "<na>",
+    "nan",
+    "nat",
+    "null",
+    "none",
+    "\\n",
+    "-",
+    "--",
+    "\N{EN DASH}",
+    "\N{EM DASH}",
+    "?",
+    ".",
+)
 INTEGER_TYPES = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER", "BOOLEAN")
 
 
@@ -28,24 +47,47 @@ def is_numeric(kind: str) -> bool:
     return kind in (*INTEGER_TYPES, "UBIGINT", "HUGEINT", "UHUGEINT", "FLOAT", "DOUBLE") or kind.startswith("DECIMAL")
 
 
-def number_text(table: Table, column: str) -> str:
-    """SQL for a column's cells as text with a decimal point."""
-    return f"replace({table.text(column)}, ',', '.')" if table.decimal_comma else table.text(column)
+def value_text(table: Table, column: str) -> str:
+    """SQL for an attribute's cells as text, null where they say that there is no value."""
+    text = table.text(column)
+    return f"CASE WHEN lower({text}) NOT IN ({', '.join(map(literal, NO_VALUE))}) THEN {text} END"
 
 
-def read_numbers(table: Table, column: str, place: Place | None, hint: str | None = None) -> Numbers:
-    """Decimals keep nine places, or as many as fit in 64 bits. A float stands for the decimal that it prints as."""
+def with_point(table: Table, cell: str) -> str:
+    return f"replace({cell}, ',', '.')" if table.decimal_comma else cell
+
+
+def read_numbers(table: Table, column: str, cell: str, place: Place | None, hint: str) -> Numbers:
+    """`cell` is SQL for the column's text. A float stands for the decimal that it prints as."""
     if table.types[column] in INTEGER_TYPES:
         return _integers(table, f"{identifier(column)}::BIGINT")
-    text = number_text(table, column)
-    [(all_whole,)] = table.engine.rows(
-        f"SELECT bool_and(try_cast({text} AS BIGINT)::VARCHAR IS NOT DISTINCT FROM {text}) FROM {table.relation}"
-    )
-    if all_whole:
-        return _integers(table, f"{text}::BIGINT")
-    table.refuse(column, f"NOT {matches(text, NUMBER)}", "is not a number", place, hint)
-    if table.decimal_comma:
-        _refuse_mixed_marks(table, column, place)
+    if not table.first(cell, f"try_cast({cell} AS BIGINT)::VARCHAR IS DISTINCT FROM {cell}"):
+        return _integers(table, f"{cell}::BIGINT")
+    text = with_point(table, cell)
+    is_short = not table.first(cell, f"NOT {matches(text, SHORT_DECIMAL)}")
+    if not is_short:
+        table.refuse(column, f"NOT {matches(text, NUMBER)}", "is not a number", place, hint)
+    if table.decimal_comma and table.first(cell, f"',' IN {cell}"):
+        # Beside decimal commas, 1.234 may well be a thousand and more.
+        table.refuse(column, f"'.' IN {cell}", "has a point, and other numbers there have decimal commas", place)
+    return _short_decimals(table, text) if is_short else _decimals(table, column, text, place)
+
+
+def _integers(table: Table, value: str) -> Numbers:
+    (values,) = table.engine.arrays(f"SELECT {value} FROM {table.relation}")
+    return Numbers(np.ma.filled(values, 0), ~np.ma.getmaskarray(values), 1)
+
+
+def _short_decimals(table: Table, text: str) -> Numbers:
+    """These fit in 64 bits at every step, which is several times as fast."""
+    exact = f"{text}::DECIMAL(18, {SHORT_PLACES})"
+    values, present, _ = _integers(table, f"replace({exact}::VARCHAR, '.', '')::BIGINT")
+    spare = max(10**places for places in range(SHORT_PLACES + 1) if not (values % 10**places).any())
+    return Numbers(values // spare, present, 10**SHORT_PLACES // spare)
+
+
+def _decimals(table: Table, column: str, text: str, place: Place | None) -> Numbers:
+    """They keep nine places, or as many as fit in 64 bits."""
     whole, billionths, present, fits, rounded = table.engine.arrays(f"""
         SELECT coalesce(whole, 0), coalesce(((exact - whole) * {10**PLACES})::BIGINT, 0), present, whole IS NOT NULL,
                coalesce(exact::DOUBLE != nearest, false)
@@ -64,25 +106,11 @@ def read_numbers(table: Table, column: str, place: Place | None, hint: str | Non
     step = 10**PLACES // scale
     values = whole * scale + np.rint(billionths / step).astype(np.int64)
     if rounded.any() or (billionths % step).any():
-        _warn_of_merged(table, column, len(np.unique(values[present])))
+        _warn_of_merged(table, column, text, len(np.unique(values[present])))
     return Numbers(values, present, scale)
 
 
-def _integers(table: Table, value: str) -> Numbers:
-    values, present = table.engine.arrays(f"SELECT coalesce({value}, 0), {value} IS NOT NULL FROM {table.relation}")
-    return Numbers(values, present, 1)
-
-
-def _refuse_mixed_marks(table: Table, column: str, place: Place | None) -> None:
-    """Beside decimal commas, 1.234 may well be a thousand and more."""
-    [(commas,)] = table.engine.rows(f"SELECT bool_or(contains({table.text(column)}, ',')) FROM {table.relation}")
-    if commas:
-        fault = "has a point, and other numbers there have decimal commas"
-        table.refuse(column, f"contains({table.text(column)}, '.')", fault, place)
-
-
-def _warn_of_merged(table: Table, column: str, kept: int) -> None:
-    distinct = f"SELECT count(DISTINCT try_cast({number_text(table, column)} AS DOUBLE)) FROM {table.relation}"
-    if table.engine.rows(distinct)[0][0] > kept:
+def _warn_of_merged(table: Table, column: str, text: str, kept: int) -> None:
+    if table.aggregate(f"count(DISTINCT try_cast({text} AS DOUBLE))")[0] > kept:
         rounding = f"keeps at most {PLACES} decimal places, and fewer where they do not fit in 64 bits"
         table.engine.run.warn(f"some different values of {column} in {table.title} count as equal: a number {rounding}")

@@ -11,10 +11,18 @@ from seqql.data.tables import Table, listed
 from seqql.errors import Place, QueryError
 from seqql.language.sources import Name, Roles
 
+DEFAULT_ROLES = Roles((Name("object"),), Name("time"), event=(Name("event"),))
+
 
 def role_columns(roles: Roles) -> list[Name]:
     named = [*(roles.object or ()), roles.time, roles.then, *(roles.event or ())]
     return [name for name in named if name is not None]
+
+
+def naming_columns(roles: Roles) -> set[str]:
+    """The columns that name objects and events, folded."""
+    roles = overlaid(roles, DEFAULT_ROLES)
+    return {name.text.casefold() for name in (*(roles.object or ()), *(roles.event or ()))}
 
 
 def overlaid(roles: Roles, defaults: Roles) -> Roles:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,19 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqql.data.assembly import owners
-from seqql.data.coding import encode_column
-from seqql.data.column_types import typed_select
+from seqql.data.coding import encode_columns
+from seqql.data.column_types import select_with, typed_cell, typed_name
 from seqql.data.embedded import Expression, Parameters, TableFinder
-from seqql.data.numbers import Numbers, read_numbers
+from seqql.data.numbers import Numbers, read_numbers, value_text
 from seqql.data.relations import Relation, relate
-from seqql.data.roles import mentions
+from seqql.data.roles import mentions, naming_columns
 from seqql.data.sequences import Sequences
+from seqql.data.strays import naming_strays, refuse_text_order
 from seqql.data.tables import Table
 from seqql.data.zones import zone_name
 from seqql.errors import Place, QueryError
 from seqql.language.conditions import NodeCondition
 from seqql.language.sources import Name, Roles
-from seqql.results.columns import Texts
+from seqql.results.columns import Column, Texts
 
 
 class RowLabels(NamedTuple):
@@ -48,8 +50,7 @@ class Rows:
     def holds(self, sql: str, place: Place | None, parameters: Parameters = ()) -> NDArray[np.bool_]:
         """Whether each entry's row meets an SQL condition. Null is false."""
         engine = self.table.engine
-        with engine.in_zone(zone_name(self.roles.timezone)):
-            condition = Expression.parse(engine, sql, place, parameters, self.find_table)
+        with self._parsed(sql, place, parameters) as condition:
             flags = f"SELECT seqql_row, {condition.sql()} AS seqql_holds FROM ({self._numbered(sql)})"
             (meeting,) = engine.arrays(f"SELECT seqql_row FROM ({flags}) WHERE seqql_holds", condition.values(), place)
         by_row = np.zeros(max(self.row.max(initial=0), meeting.max(initial=0)) + 1, np.bool_)
@@ -60,7 +61,7 @@ class Rows:
         key = "numbers", self.table.column(Name(column, place))
         if key not in self._columns:
             hint = "leave the cell empty, or clean the column in a (SELECT ...) with try_cast"
-            values, present, scale = read_numbers(self.table, key[1], place, hint)
+            values, present, scale = read_numbers(self.table, key[1], value_text(self.table, key[1]), place, hint)
             self._columns[key] = Numbers(values[self.row], present[self.row], scale)
         return self._columns[key]
 
@@ -69,7 +70,7 @@ class Rows:
         if key not in self._columns:
             if self.table.is_list(key[1]):
                 raise QueryError(f"{key[1]} is a list column, and one value for each row is needed", column.place)
-            coded = encode_column(self.table, key[1])
+            coded = encode_columns(self.table, [key[1]])
             codes = coded.codes[self.row]
             filled = codes >= 0
             used = coded.of_rows(self.row[filled])
@@ -79,10 +80,13 @@ class Rows:
 
     def relation(self, condition: NodeCondition, node_names: Sequence[str], parameters: Parameters = ()) -> Relation:
         engine = self.table.engine
-        with engine.in_zone(zone_name(self.roles.timezone)):
-            expression = Expression.parse(engine, condition.sql, condition.place, parameters, self.find_table)
-            entries = {"seqql_row": self.row, "seqql_entry": np.arange(len(self.row)), "seqql_object": self.objects()}
-            with engine.viewing(entries) as view:
+        with self._parsed(condition.sql, condition.place, parameters) as expression:
+            entries: dict[str, Column] = {
+                "seqql_row": self.row,
+                "seqql_entry": np.arange(len(self.row)),
+                "seqql_object": self.objects(),
+            }
+            with engine.viewing_columns(entries, len(self.row)) as view:
                 select = f"FROM {view} JOIN ({self._numbered(condition.sql)}) USING (seqql_row)"
                 return relate(expression, node_names, self.table, select, len(self.row))
 
@@ -92,8 +96,21 @@ class Rows:
     def objects(self) -> NDArray[np.int32]:
         return owners(self.sequences.object_start)[self.steps()]
 
+    @contextmanager
+    def _parsed(self, sql: str, place: Place | None, parameters: Parameters) -> Iterator[Expression]:
+        engine = self.table.engine
+        with engine.in_zone(zone_name(self.roles.timezone)), naming_strays([self.table], sql, place):
+            condition = Expression.parse(engine, sql, place, parameters, self.find_table)
+            refuse_text_order(self.table, condition.ordered_columns(), place)
+            yield condition
+
     def _numbered(self, sql: str) -> str:
         """The table with its rows numbered, and with the columns that the SQL mentions typed."""
-        columns = [column for column in self.table.types if mentions(sql, column)]
-        formats = {self.table.column(self.roles.time): self.roles.time_format} if self.roles.time else {}
-        return f"SELECT *, row_number() OVER () - 1 AS seqql_row FROM ({typed_select(self.table, columns, formats)})"
+        cells = {column: self._typed(column) for column in self.table.types if mentions(sql, column)}
+        return f"SELECT *, row_number() OVER () - 1 AS seqql_row FROM ({select_with(self.table, cells)})"
+
+    def _typed(self, column: str) -> str:
+        table, roles = self.table, self.roles
+        if roles.time and column == table.column(roles.time):
+            return typed_cell(table, column, roles.time_format)
+        return (typed_name if column.casefold() in naming_columns(roles) else typed_cell)(table, column)

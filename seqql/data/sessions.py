@@ -14,7 +14,8 @@ from seqql.data.coding import numerals
 from seqql.data.log import Log
 from seqql.data.ordering import offsets, positions_in_runs, starts_run
 from seqql.language.timing import Duration, Scale
-from seqql.results.columns import Texts
+from seqql.results.arrow import side_by_side
+from seqql.results.columns import Labels, Texts
 
 
 def in_sessions(log: Log, gap: Duration, has_objects: bool, clock_of: Callable[[Duration, Log], Clock]) -> Log:
@@ -39,10 +40,7 @@ def in_sessions(log: Log, gap: Duration, has_objects: bool, clock_of: Callable[[
         numbers = positions_in_runs(offsets(starts_run(owner)))
         if not has_objects:
             return numerals(numbers)
-        names = log.objects.tolist()
-        return Texts.of(
-            f"{names[code]}#{number}" for code, number in zip(owner.tolist(), numbers.tolist(), strict=True)
-        )
+        return side_by_side([Labels(owner, log.objects), "#", numerals(numbers)])
 
     return replace(
         log, sequences=sequences, name_objects=name_sessions, find_rows=lambda: replace(log.rows, sequences=sequences)

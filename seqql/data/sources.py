@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
-from weakref import WeakKeyDictionary
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
@@ -25,18 +26,18 @@ from seqql.data.readers.formats import read_files
 from seqql.data.readers.frames import is_frame, read_frame
 from seqql.data.readers.nested import Nested, read_lists
 from seqql.data.readers.spmf import read_spmf
-from seqql.data.roles import overlaid, refuse_guess, role_columns, with_defaults
+from seqql.data.roles import DEFAULT_ROLES, naming_columns, overlaid, refuse_guess, role_columns, with_defaults
 from seqql.data.sessions import in_sessions
 from seqql.data.sql import literal
 from seqql.data.stored_roles import roles_from_json, roles_to_json
+from seqql.data.strays import naming_strays
 from seqql.data.tables import Table
 from seqql.data.zones import zone_name
 from seqql.errors import DataError, QueryError, did_you_mean
 from seqql.language.sources import File, Name, Roles, Select, Source
 from seqql.language.timing import Duration, Scale
 
-DEFAULT_ROLES = Roles((Name("object"),), Name("time"), event=(Name("event"),))
-FILES_KEPT = 16
+SOURCES_KEPT = 16
 
 
 @dataclass(eq=False)
@@ -63,6 +64,14 @@ class Frame:
     origin: Origin | None = None
 
 
+class Key(NamedTuple):
+    """A file or a `SELECT`, and all that has a say in how its rows are read."""
+
+    folder: Path | None
+    text: str
+    reading: Hashable
+
+
 class Sources:
     def __init__(self, engine: Engine, catalog: Catalog) -> None:
         self.folder: Path | None = None
@@ -70,7 +79,7 @@ class Sources:
         self._engine = engine
         self._catalog = catalog
         self._stored: WeakKeyDictionary[Entry, Origin] = WeakKeyDictionary()
-        self._files: dict[tuple[Hashable, ...], tuple[Hashable, Origin]] = {}  # the most recently used last
+        self._kept: dict[Key, tuple[object, Origin]] = {}  # the most recently used last
 
     def register(self, name: str, data: Any) -> None:
         if not is_frame(data) and not isinstance(data, list | tuple | np.ndarray):
@@ -97,11 +106,14 @@ class Sources:
     def find_table(self, table: File | Name) -> Table:
         return self.table(Source(table))
 
-    def statement(self, select: Select, naming: Iterable[str] = ()) -> Statement:
+    @contextmanager
+    def statement(self, select: Select, naming: Iterable[str] = ()) -> Iterator[Statement]:
         if self._engine.allow_files:
             # Only a call such as read_csv('x') needs this: we open the other files ourselves.
             self._engine.execute(f"SET file_search_path = {literal(str(self.folder or ''))}")
-        return Statement.parse(self._engine, select, self.find_table, naming)
+        statement = Statement.parse(self._engine, select, self.find_table, naming)
+        with naming_strays(statement.tables, select.sql, select.place):
+            yield statement
 
     def log(self, source: Source, used: Collection[str], over: Sequence[Name] = ()) -> Log:
         """With `over`, the source needs those columns and has no events."""
@@ -127,13 +139,14 @@ class Sources:
             log.derived[key] = clock_of(granularity, name, duration, log.timeline, log.sequences.step_time)
         return log.derived[key]
 
-    def forget(self, file: File) -> None:
-        self._files = {key: known for key, known in self._files.items() if key[:2] != (self.folder, file.path)}
+    def forget(self, table: File | Select) -> None:
+        text = table.path if isinstance(table, File) else table.sql
+        self._kept = {key: kept for key, kept in self._kept.items() if (key.folder, key.text) != (self.folder, text)}
 
     def origins(self) -> list[Origin]:
         """All that is loaded."""
         frames = [frame.origin for frame in self.frames.values() if frame.origin]
-        return [*frames, *self._stored.values(), *(origin for _, origin in self._files.values())]
+        return [*frames, *self._stored.values(), *(origin for _, origin in self._kept.values())]
 
     def origin(self, source: Source, wanted: Sequence[Name]) -> Origin:
         match source.table:
@@ -141,28 +154,47 @@ class Sources:
                 return self._file(file, source.roles, wanted)
             case Name() as name:
                 return self._named(name)
-        with self._engine.in_zone(zone_name(source.roles.timezone)):
-            roles = overlaid(source.roles, DEFAULT_ROLES)
-            naming = [name.text for name in (*(roles.object or ()), *(roles.event or ()))]
-            statement = self.statement(source.table, naming)
-            relation = self._engine.working_table(statement.sql(), statement.values(), statement.place)
-        return Origin(self._engine, Table(self._engine, relation, "the SELECT"))
+        return self._selected(source.table, source.roles)
 
     def _file(self, file: File, roles: Roles, wanted: Sequence[Name]) -> Origin:
         inputs = self.inputs(file, roles.encoding)
         file_format = format_of(inputs, roles, file.place)
-        header = frozenset(name.text.casefold() for name in wanted)
-        key = self.folder, file.path, file_format, roles.delimiter, roles.skip, roles.split, roles.encoding, header
-        known_inputs, origin = self._files.pop(key, (None, None))
-        if origin is None or known_inputs != inputs:
-            title = inputs[0].title if len(inputs) == 1 else file.path
+        title = inputs[0].title if len(inputs) == 1 else file.path
+
+        def read() -> Table | Nested:
             if file_format == "spmf":
-                origin = Origin(self._engine, read_spmf(inputs, title, self._engine.run))
-            else:
-                origin = Origin(self._engine, read_files(self._engine, inputs, title, file_format, roles, wanted))
-        self._files[key] = inputs, origin
-        if len(self._files) > FILES_KEPT:
-            del self._files[next(iter(self._files))]
+                return read_spmf(inputs, title, self._engine.run)
+            return read_files(self._engine, inputs, title, file_format, roles, wanted)
+
+        header = frozenset(name.text.casefold() for name in wanted)
+        reading = file_format, roles.delimiter, roles.skip, roles.split, roles.encoding, header
+        return self._kept_or_read(Key(self.folder, file.path, reading), inputs, read)
+
+    def _selected(self, select: Select, roles: Roles) -> Origin:
+        engine, naming = self._engine, frozenset(naming_columns(roles))
+        with engine.in_zone(zone_name(roles.timezone)), self.statement(select, naming) as statement:
+
+            def read() -> Table:
+                rows = engine.working_table(statement.sql(), statement.values(), statement.place)
+                return Table(engine, rows, "the SELECT")
+
+            if not statement.is_repeatable():
+                return Origin(engine, read())
+            # A table that has changed is a new object.
+            version = (
+                [(type(value), value) for _, value in select.parameters],
+                [ref(table) for table in statement.tables],
+            )
+            return self._kept_or_read(Key(self.folder, select.sql, (engine.zone, naming)), version, read)
+
+    def _kept_or_read(self, key: Key, version: object, read: Callable[[], Table | Nested]) -> Origin:
+        known_version, origin = self._kept.pop(key, (None, None))
+        if origin is None or known_version != version:
+            del origin  # before its successor takes as much room
+            origin = Origin(self._engine, read())
+        self._kept[key] = version, origin
+        if len(self._kept) > SOURCES_KEPT:
+            del self._kept[next(iter(self._kept))]
         return origin
 
     def _named(self, name: Name) -> Origin:

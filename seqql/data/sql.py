@@ -27,3 +27,8 @@ def trimmed(text: str) -> str:
     # Plain `trim` takes every kind of space, and is several times as fast as a trim of listed characters.
     has_controls = f"contains({text}, '\t') OR contains({text}, '\n')"
     return f"nullif(trim(CASE WHEN {has_controls} THEN trim({text}, ' \t\n\xa0') ELSE {text} END), '')"
+
+
+def cleaned(text: str) -> str:
+    """The same, with its accents composed."""
+    return trimmed(f"nfc_normalize({text})")

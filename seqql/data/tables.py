@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seqql.data.engine import Engine, WorkingTable
-from seqql.data.sql import identifier, trimmed
+from seqql.data.sql import identifier
 from seqql.errors import DataError, Place, QueryError, did_you_mean
 from seqql.language.sources import Name, Roles
 
 
-@dataclass
+@dataclass(eq=False)
 class Table:
     """A table from a text format is `untyped`: its cells are text, and a column's type comes from all its values."""
 
@@ -51,11 +53,21 @@ class Table:
     def where(self, row: int) -> str:
         return self.locate(row) if self.locate else f"{self.title}, row {row + 1}"
 
+    def aggregate(self, *measures: str) -> tuple[Any, ...]:
+        return self.engine.rows(f"SELECT {', '.join(measures)} FROM {self.relation}")[0]
+
+    def first(self, value: str, condition: str, count: int = 1) -> list[Any]:
+        """An SQL value in the first rows that meet a condition. DuckDB stops when it has them."""
+        rows = self.engine.rows(f"SELECT {value} FROM {self.relation} WHERE {condition} LIMIT {count}")
+        return [cell for (cell,) in rows]
+
+    def rows_where(self, condition: str) -> NDArray[np.int64]:
+        return np.flatnonzero(self.engine.arrays(f"SELECT coalesce({condition}, false) FROM {self.relation}")[0])
+
     def refuse(self, column: str, condition: str, fault: str, place: Place | None, hint: str | None = None) -> None:
         """Raise an error that names the first row, if any, whose cell meets an SQL condition."""
-        (bad,) = self.engine.arrays(f"SELECT coalesce({condition}, false) FROM {self.relation}")
-        if bad.any():
-            raise self.bad_cell(column, int(bad.argmax()), fault, place, hint)
+        if len(bad := self.rows_where(condition)):
+            raise self.bad_cell(column, int(bad[0]), fault, place, hint)
 
     def bad_cell(self, column: str, row: int, fault: str, place: Place | None, hint: str | None = None) -> DataError:
         [(cell,)] = self.engine.rows(f"SELECT {self.text(column)} FROM {self.relation} LIMIT 1 OFFSET {row}")
@@ -94,12 +106,6 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return list(by_folded.values())
 
 
-def copy_cells(engine: Engine, columns: Mapping[str, Sequence[str]]) -> WorkingTable:
-    """A table of text cells that a Python reader gathered."""
-    arrays = {f"c{index}": np.array(cells, object) for index, cells in enumerate(columns.values())}
-    cells = [
-        f"{trimmed(f'{key}::VARCHAR')} AS {identifier(name)}"
-        for key, name in zip(arrays, distinct_names(list(columns)), strict=True)
-    ]
-    with engine.viewing(arrays) as view:
-        return engine.working_table(f"SELECT {', '.join(cells)} FROM {view}")
+def reserve_cells(engine: Engine, rows: int, columns: int, title: str) -> None:
+    """Where each record has keys of its own, a small file makes a huge table."""
+    engine.run.reserve(16 * rows * columns, f"a table of {rows:,} rows and {columns:,} columns from {title}")

@@ -50,7 +50,10 @@ class Timeline:
 
     def require_dates(self, unit: str, duration: Duration) -> None:
         if self.kind == "number" and not self.is_empty:
-            hint = "write a bare number, or read the times as timestamps: TIME col FORMAT '%s' takes epoch seconds"
+            hint = (
+                "write a bare number, or say what the times count: TIME col FORMAT '%s' takes seconds since 1970, "
+                "'epoch_ms' milliseconds, and 'spreadsheet' the serial dates of Excel"
+            )
             raise QueryError(f"the times are plain numbers, which have no {unit}", duration.place, hint)
 
     def column(self, ticks: Ticks) -> Column:

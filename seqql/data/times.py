@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqql.data.dates import FORMAT_HINT, DateReading, read_dates
-from seqql.data.numbers import NUMBER, is_numeric, number_text, read_numbers
+from seqql.data.numbers import NUMBER, is_numeric, read_numbers, with_point
 from seqql.data.sql import identifier
 from seqql.data.tables import Table
 from seqql.data.timeline import Timeline
-from seqql.data.zones import DAY, FIRST_DAY, LAST_DAY, SECOND, Ticks, instants_of
+from seqql.data.zones import DAY, FIRST_DAY, LAST_DAY, Ticks, instants_of
 from seqql.errors import Place
 
 END = (LAST_DAY + 1) * DAY
@@ -43,11 +43,11 @@ class WrittenTimes(NamedTuple):
 def read_times(table: Table, column: str, time_format: str | None, place: Place | None) -> WrittenTimes:
     kind, cell = table.types[column], identifier(column)
     if re.fullmatch(r"TIMESTAMP WITH TIME ZONE|TIMESTAMPTZ_\w+", kind):
-        reading = DateReading(f"{cell}::TIMESTAMPTZ", "0", True)
+        reading = DateReading(f"{cell}::TIMESTAMPTZ", "true", True)
     elif re.fullmatch(r"DATE|TIMESTAMP(_\w+)?", kind):
-        reading = DateReading(f"{cell}::TIMESTAMP", "NULL", kind != "DATE")
+        reading = DateReading(f"{cell}::TIMESTAMP", "false", kind != "DATE")
     elif time_format is None and (is_numeric(kind) or _starts_with_number(table, column)):
-        ticks, present, scale = read_numbers(table, column, place, FORMAT_HINT)
+        ticks, present, scale = read_numbers(table, column, table.text(column), place, FORMAT_HINT)
         return WrittenTimes(
             ticks, present, np.zeros(len(ticks), np.bool_), Timeline("number", scale, is_empty=not present.any())
         )
@@ -55,9 +55,8 @@ def read_times(table: Table, column: str, time_format: str | None, place: Place 
         reading = read_dates(table, column, time_format, place)
     # An infinite time has no epoch_us, and stands as the day after the last.
     ticks, present, fixed = table.engine.arrays(f"""
-        SELECT coalesce(epoch_us(wall) - coalesce(shift::BIGINT, 0) * {SECOND}, (wall IS NOT NULL)::INT * {END}),
-               wall IS NOT NULL, shift IS NOT NULL
-        FROM (SELECT {reading.wall} AS wall, {reading.offset} AS shift FROM {table.relation})
+        SELECT coalesce(epoch_us(wall), (wall IS NOT NULL)::INT * {END}), wall IS NOT NULL, wall IS NOT NULL AND fixed
+        FROM (SELECT {reading.wall} AS wall, {reading.has_zone} AS fixed FROM {table.relation})
     """)
     if (outside := (ticks < FIRST_DAY * DAY) | (ticks >= END)).any():
         raise table.bad_cell(column, int(outside.argmax()), "is not within the years 1 to 9999", place)
@@ -66,6 +65,5 @@ def read_times(table: Table, column: str, time_format: str | None, place: Place 
 
 def _starts_with_number(table: Table, column: str) -> bool:
     """Decides only which error a mixed column gets: either reader checks every value."""
-    text = number_text(table, column)
-    first = table.engine.rows(f"SELECT {text} FROM {table.relation} WHERE {text} IS NOT NULL LIMIT 1")
-    return not first or bool(re.fullmatch(NUMBER, first[0][0]))
+    text = with_point(table, table.text(column))
+    return all(re.fullmatch(NUMBER, cell) for cell in table.first(text, f"{text} IS NOT NULL"))

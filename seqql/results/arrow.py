@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -29,6 +29,34 @@ def take(texts: Texts, indexes: NDArray[Any]) -> Texts:
         shifts = np.repeat(starts[begin:end] - offsets[begin:end], sizes[begin:end])
         data[offsets[begin] : offsets[end]] = texts.data[shifts + np.arange(offsets[begin], offsets[end])]
     return Texts(offsets, data)
+
+
+def stacked(parts: Sequence[Texts]) -> Texts:
+    """The strings of each part in turn."""
+    sizes = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
+    return Texts(np.cumsum(sizes), np.concatenate([np.zeros(0, np.uint8), *(part.data for part in parts)]))
+
+
+def side_by_side(columns: Sequence[Labels | Texts | str]) -> Texts:
+    """For each row, its strings in these columns, joined. A `str` is the same in every row."""
+    parts: list[Texts] = []
+    indexes = []
+    for column in columns:
+        match column:
+            case str():
+                column = Labels(np.zeros(1, np.int64), Texts.of([column]))
+            case Texts():
+                column = Labels(np.arange(len(column)), column)
+        indexes.append(column.codes + np.int64(sum(map(len, parts))))
+        parts.append(column.names)
+    pieces = take(stacked(parts), np.stack(np.broadcast_arrays(*indexes), axis=1).ravel())
+    return Texts(pieces.offsets[:: len(columns)].copy(), pieces.data)
+
+
+def texts_of(table: na.Array) -> Texts:
+    """The first column, which holds strings and no nulls, in whole buffers."""
+    views = [na.c_array(chunk).child(0).view() for chunk in table.iter_chunks()]
+    return stacked([Texts(np.asarray(view.buffer(1)), np.frombuffer(view.buffer(2), np.uint8)) for view in views])
 
 
 def arrow_array(column: Column) -> Any:

@@ -14,6 +14,7 @@ from tests.benchmarks.bench import Bench
 from tests.benchmarks.cluster import cluster
 from tests.benchmarks.costs import loading, session, startup
 from tests.benchmarks.episodes import episodes
+from tests.benchmarks.formats import formats
 from tests.benchmarks.shapes import shapes
 from tests.benchmarks.streams import streams
 from tests.benchmarks.workloads import against_peers, against_strategies
@@ -22,6 +23,7 @@ SUITES = {
     "workloads": against_peers,
     "startup": startup,
     "loading": loading,
+    "formats": formats,
     "planner": against_strategies,
     "shapes": shapes,
     "episodes": episodes,

@@ -25,7 +25,7 @@ FILES = {
     "log [1].tsv": "object\ttime\tevent\n1\t1\t10\n1\t1\t2\n1\t2\t007\n2\t1\t2\n",
     "log.json": "\ufeff[\n" + ",\n".join(RECORDS) + "]",
     "log.jsonl": "\n\n".join(RECORDS),
-    "log.spmf": "# note\r\n@ITEM=2=x\r\n10 2 10 -1 007 -1 -2\r\n\r\n2 -2",
+    "log.spmf": "# note\r\n@CONVERTED_FROM_TEXT\r\n10 2 10 -1 007 -1 -2\r\n\r\n2 -2",
     "log.basket": "1 1 2 10 2\n\n1 2 1 007\r\n2 1 1 2",
 }
 XES = """<?xml version="1.0"?><log xmlns="http://www.xes-standard.org/">
@@ -126,6 +126,14 @@ def test_spmf_keeps_numbers_and_times_past_empty_parts(bench):
     bench.write("log.spmf", "-2\n214575478 -1 -1 0 -1 99999999999999 -1 -2\n")
     with pytest.warns(QueryWarning, match="1 empty sequence"):
         assert bench.points("'log.spmf'") == [("2", 1, "214575478"), ("2", 3, "0"), ("2", 4, "99999999999999")]
+
+
+def test_spmf_items_take_their_names(bench):
+    bench.write("a.spmf", "@ITEM=1=rye bread\n@ITEM=2=jam\n@ITEM=3=a=b\n@ITEM=4=jam\n@ITEM=-1=|\n1 3 5 -1 2 4 -1 -2\n")
+    assert [event for _, _, event in bench.points("'a.spmf'")] == ["5", "a=b", "rye bread", "jam#2", "jam#4"]
+    bench.write("b.spmf", "\n@ITEM=1=tea\n1 -1 -2\n")
+    with pytest.raises(Error, match=r"b\.spmf, line 2: the item 1 is named both 'rye bread' and 'tea'"):
+        bench.log("'*.spmf'")
 
 
 def test_spmf_needs_no_duckdb_and_csv_no_pandas(bench):

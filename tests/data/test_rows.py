@@ -96,7 +96,7 @@ def test_a_relation_on_one_node(rows):
 
 
 def test_numbers_are_not_compared_as_text(rows):
-    with pytest.raises(Error, match="VARCHAR"):
+    with pytest.raises(Error, match="line 2: '007' in column code"):
         rows.relation(NodeCondition("x.price < y.code"), ["x", "y"])
 
 
@@ -105,3 +105,27 @@ def test_a_taxonomy_names_its_cycle(bench, db):
     with pytest.raises(Error, match=r"cycle: .*fruit -> food") as raised:
         db.execute("CREATE TAXONOMY kinds FROM 'kinds.csv' (CHILD child, PARENT parent)")
     assert "fig" not in raised.value.reason
+
+
+@pytest.mark.parametrize("gap", ["NA", "N/A", "null", "-", "NaN", "#N/A"])
+def test_a_missing_number_is_null(bench, gap):
+    rows = bench.csv(f"object,event,price\nu,1,{gap}\nu,{gap},10\nu,2,8.5\n", "TIME ROW").rows
+    assert rows.holds("price > 9", None).tolist() == [False, True, False]
+    assert rows.holds(f"event = '{gap}'", None).tolist() == [False, True, False]
+    values, present, _ = rows.numbers("price", None)
+    assert values[present].tolist() == [100, 85]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "MINE PATTERNS FROM 'log.csv' MATCHING x DEFINE x AS price > 9",
+        "MINE PATTERNS FROM 'log.csv' MATCHING x DEFINE x AS price = 9",
+        "MINE PATTERNS FROM 'log.csv' MATCHING ALL NODES x:_ -> y:_ WHERE x.price < y.price",
+        "SELECT avg(price) FROM 'log.csv'",
+    ],
+)
+def test_the_cell_that_makes_a_column_text_is_named(bench, db, query):
+    bench.write("log.csv", "object,time,event,price\nu,1,a,9\nu,2,a,NA\nu,3,a,10\nu,4,a,12 kg\n")
+    with pytest.raises(Error, match=r"log\.csv, line 5: '12 kg' in column price"):
+        db.execute(query)

@@ -120,3 +120,40 @@ def test_ctrl_c_reaches_duckdb_while_it_makes_a_table(db):
     with pytest.raises(KeyboardInterrupt):
         db.execute(f"CREATE TABLE t AS ({ENDLESS})")
     assert db.execute("CREATE TABLE t AS (SELECT 1); SHOW TABLES")["name"] == ["t"]
+
+
+def test_a_select_is_loaded_again_only_when_its_rows_may_differ(bench):
+    bench.write("log.csv", "event\na\n")
+    source = "(SELECT upper(event) AS event FROM 'log.csv')"
+    assert bench.log(source) is bench.log(source)
+    bench.write("log.csv", "event\nbb\n")
+    assert bench.log(source).events.tolist() == ["BB"]
+    for rest in (
+        "'log.csv' WHERE random() < 2",
+        "'log.csv' WHERE current_date > '2000-01-01'",
+        "'log.csv' USING SAMPLE 1",
+        "read_csv('log.csv')",
+    ):
+        assert bench.log(f"(SELECT * FROM {rest})") is not bench.log(f"(SELECT * FROM {rest})")
+
+
+def test_a_kept_select_follows_its_parameters_and_tables(db):
+    query = "MINE PATTERNS FROM (SELECT event || $end AS event FROM t)"
+    for event, end in (("a", "x"), ("a", "y"), ("b", "y")):
+        if end == "x" or event == "b":
+            db.execute("CREATE OR REPLACE TABLE t AS (SELECT $event AS event)", {"event": event})
+        assert db.execute(query, {"end": end})["pattern"] == [event + end]
+
+
+def test_na_is_null_among_values_and_a_name_among_events(bench, db):
+    bench.write("log.csv", "event,region,paid,day,n\n1,NA,true,-,N/A\nNA,EU,null,13/01/2026,10\n")
+    assert list(db.execute("SELECT * FROM 'log.csv'")) == [
+        ("1", "NA", True, None, None),
+        ("NA", "EU", None, date(2026, 1, 13), 10),
+    ]
+    assert bench.log("(SELECT n, event AS e FROM 'log.csv') (OBJECT NONE, TIME ROW, EVENT e)").events.tolist() == [
+        "1",
+        "NA",
+    ]
+    with pytest.raises(Error, match="write IS NULL"):
+        db.execute("SELECT * FROM 'log.csv' WHERE n != 'N/A'")

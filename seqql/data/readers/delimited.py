@@ -1,159 +1,132 @@
-"""CSV and TSV. We find the header and check every row, and DuckDB reads the cells as text with its sniffer off."""
+"""CSV and TSV. We check every row as it goes by, and DuckDB reads the cells as text with its sniffer off."""
 
 from __future__ import annotations
 
-import re
-from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, groupby
 
-from seqql.data.engine import Engine, WorkingTable
+from seqql.data.engine import Engine
 from seqql.data.readers import header
-from seqql.data.readers.dialect import Dialect
-from seqql.data.readers.files import Input, scratch_file
+from seqql.data.readers.dialect import Tidiness
+from seqql.data.readers.files import MAX_LINE, Input, locator, scratch_file, watched
+from seqql.data.readers.layout import DELIMITERS as DELIMITERS
+from seqql.data.readers.layout import Layout, find_layout
 from seqql.data.sql import identifier, literal, trimmed
 from seqql.data.tables import Table, distinct_names
-from seqql.errors import DataError, QueryError
+from seqql.errors import DataError
 from seqql.language.sources import Roles
-from seqql.runtime import Run
-
-DELIMITERS = ",;\t|"
-MAX_ROW_BYTES = 2_000_000
 
 
-class Layout(NamedTuple):
-    dialect: Dialect
-    header: list[str]
-    header_line: int
-    body_start: int
-    warnings: tuple[str, ...] = ()
-
-
-def read_delimited(engine: Engine, file: Input, roles: Roles, wanted: Sequence[str], tabs_first: bool) -> Table:
-    text = _terminated(file.read_text())
-    layout = _find_layout(file, text, roles, wanted, tabs_first)
-    header.refuse_repeats(layout.header, wanted, file.at(layout.header_line))
-    warnings = layout.warnings + _check_rows(file, text, layout, engine.run)
-    try:
-        relation = _copy_rows(engine, text, layout)
-    except DataError as error:
-        for row in layout.dialect.rows(text, layout.body_start):
-            if len(row[0].encode(errors="replace")) > MAX_ROW_BYTES:
-                raise file.fault(_line(row), f"the row is longer than {MAX_ROW_BYTES:,} bytes") from None
-        raise DataError(f"cannot read {file.title}: {error.reason}") from None
-
-    def locate(index: int) -> str:
-        rows = layout.dialect.filled_rows(_terminated(file.read_text()), layout.body_start)
-        row = next(islice(rows, index, None), None)
-        return file.at(_line(row)) if row else file.title
-
-    header.drop_padding(engine, relation, layout.header)
-    decimal_comma = layout.dialect.delimiter == ";"
-    return Table(engine, relation, file.title, True, decimal_comma, locate, warnings=warnings)
+def read_delimited(
+    engine: Engine, files: Sequence[Input], roles: Roles, wanted: Sequence[str], tabs_first: bool
+) -> list[Table]:
+    """One table for each run of files that have the same header."""
+    layouts = {file: find_layout(file, roles, wanted, tabs_first) for file in files}
+    runs = groupby(files, lambda file: (layouts[file].dialect.delimiter, layouts[file].header))
+    return [_read_alike(engine, {file: layouts[file] for file in alike}) for _, alike in runs]
 
 
 def header_lines(file: Input, roles: Roles, wanted: Sequence[str], tabs_first: bool) -> int:
     """How many lines come before the first row."""
-    text = _terminated(file.read_text())
-    return text.count("\n", 0, _find_layout(file, text, roles, wanted, tabs_first).body_start)
+    return find_layout(file, roles, wanted, tabs_first).last_header_line
 
 
-class _Opening:
-    """The first rows of a file, as one delimiter cuts them."""
-
-    def __init__(self, delimiter: str, text: str, start: int) -> None:
-        self.dialect = Dialect(delimiter)
-        self._text = text
-        self._start = start
-
-    @cached_property
-    def rows(self) -> list[re.Match[str]]:
-        return list(islice(self.dialect.rows(self._text, self._start), header.ROWS_SEARCHED))
-
-    @cached_property
-    def grid(self) -> list[list[str]]:
-        return [self.dialect.cells(row[0]) for row in self.rows]
-
-    def layout_naming(self, wanted: Sequence[str]) -> Layout | None:
-        index = header.row_that_names((self.dialect.cells(row[0]) for row in self.rows), wanted)
-        return None if index is None else self.layout(index)
-
-    def layout(self, index: int) -> Layout:
-        row = self.rows[index]
-        return Layout(self.dialect, self.dialect.cells(row[0]), _line(row), row.end())
-
-    def fit(self) -> tuple[bool, bool, int, int]:
-        """How well the delimiter cuts the rows into equally many cells."""
-        widths = Counter(len(row) for row in self.grid if any(row))
-        fits = ((width > 1 and 2 * count >= widths.total(), width > 1, count, width) for width, count in widths.items())
-        return max(fits, default=(False, False, 0, 0))
+def _read_alike(engine: Engine, layouts: Mapping[Input, Layout]) -> Table:
+    bodies = {file: _Body(file, layout) for file, layout in layouts.items()}
+    first, layout = next(iter(layouts.items()))
+    # The copy starts with a line end, so that a first cell is never taken for a byte order mark.
+    rows = chain([b"\n"], *(body.rows() for body in bodies.values()))
+    with scratch_file(watched(rows, engine.run, first.title)) as path:
+        tidiness = min(body.tidiness for body in bodies.values())
+        has_quotes = any(body.has_quotes for body in bodies.values())
+        relation = engine.working_table(_select(path, layout, tidiness, has_quotes))
+    header.drop_padding(engine, relation, layout.header)
+    locate = locator(list(layouts), lambda file: _Body(file, layouts[file]).lines())
+    warnings = tuple(warning for body in bodies.values() for warning in (*body.layout.warnings, *body.short_rows))
+    return Table(engine, relation, first.title, True, layout.dialect.delimiter == ";", locate, warnings=warnings)
 
 
-def _find_layout(file: Input, text: str, roles: Roles, wanted: Sequence[str], tabs_first: bool) -> Layout:
-    skipped = rf"(?:.*\n){{0,{min(roles.skip or 0, len(text))}}}+(?:[^\S\n]*+\n)*+"
-    start = next(re.finditer(skipped, text)).end()
-    openings = [_Opening(delimiter, text, start) for delimiter in _delimiters(roles, tabs_first)]
-    if named := [layout for opening in openings if (layout := opening.layout_naming(wanted))]:
-        return min(named, key=lambda layout: (layout.header_line, -len(layout.header)))
-    best = max(openings, key=_Opening.fit)
-    if not any(map(any, best.grid)):
-        raise DataError(f"{file.title} is empty: it has no header row")
-    index = header.first_full_row(best.grid)
-    layout = best.layout(index)
-    return layout._replace(warnings=header.skipped_rows_warning(best.grid, index, file.at(layout.header_line)))
-
-
-def _delimiters(roles: Roles, tabs_first: bool) -> list[str]:
-    """The candidates. Where several fit, as in a file of one column, the first is taken."""
-    if roles.delimiter is None:
-        return sorted(DELIMITERS, key=lambda mark: (mark == roles.split, tabs_first and mark != "\t"))
-    delimiter = roles.delimiter.replace("\\t", "\t")
-    if not 1 <= len(delimiter.encode()) <= 4 or set(delimiter) & set('"\r\n\0'):
-        raise QueryError(f"DELIMITER {delimiter!r} must be one to four bytes, without quotes or line ends")
-    return [delimiter]
-
-
-def _check_rows(file: Input, text: str, layout: Layout, run: Run) -> tuple[str, ...]:
-    """DuckDB forgives an empty field too many, and drops the rows after an open quote. Short rows draw a warning."""
-    dialect, width = layout.dialect, len(layout.header)
-    named = max(position for position, name in enumerate(layout.header, 1) if name)
-    if not (first := dialect.first_misfit(text, layout.body_start, named, width, run)):
-        return ()
-    if not (row := dialect.first_misfit(text, first.start(), 1, width, run)):
-        return (f"{file.at(_line(first))} is the first row with fewer fields than the header; the rest count as empty",)
-    if cells := dialect.cells(row[0]):
-        reason = f"the row has {len(cells)} fields, and the header on line {layout.header_line} has {width}"
-        raise file.fault(_line(row), reason, f"put a cell that holds {dialect.delimiter!r} in double quotes")
-    hint = 'a cell that starts with a quote must end with one; write a quote inside it as ""'
-    raise file.fault(_line(row), "a quoted cell is not closed properly", hint)
-
-
-def _copy_rows(engine: Engine, text: str, layout: Layout) -> WorkingTable:
-    names = [identifier(name) for name in distinct_names(layout.header)]
-    types = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(names)))
-    cells = ", ".join(f"{trimmed(f'c{index}')} AS {name}" for index, name in enumerate(names))
+def _select(path: str, layout: Layout, tidiness: Tidiness, has_quotes: bool) -> str:
+    names = {f"c{index}": identifier(name) for index, name in enumerate(distinct_names(layout.header))}
+    types = ", ".join(f"{cell}: 'VARCHAR'" for cell in names)
+    cells = ", ".join(f"{cell if tidiness is Tidiness.CLEAN else trimmed(cell)} AS {names[cell]}" for cell in names)
     # DuckDB cannot pad short rows in parallel where quotes may hide line ends.
-    parallel = text.find('"', layout.body_start) < 0
-    # The copy starts with the line end before the rows, so that a first cell is never taken for a byte order mark.
-    with scratch_file(layout.dialect.unpadded(text[layout.body_start - 1 :]).encode(errors="replace")) as path:
-        return engine.working_table(f"""
-            FROM (
-                SELECT {cells} FROM read_csv(
-                    {path}, columns = {{{types}}}, auto_detect = false, header = false, compression = 'none',
-                    delim = {literal(layout.dialect.delimiter)}, quote = '"', escape = '"', new_line = '\\n',
-                    strict_mode = false, null_padding = true, parallel = {parallel},
-                    max_line_size = {MAX_ROW_BYTES}, hive_partitioning = false
-                )
+    pads = tidiness is Tidiness.IRREGULAR
+    return f"""
+        FROM (
+            SELECT {cells} FROM read_csv(
+                {path}, columns = {{{types}}}, auto_detect = false, header = false, compression = 'none',
+                delim = {literal(layout.dialect.delimiter)}, quote = '"', escape = '"', new_line = '\\n',
+                strict_mode = false, null_padding = {pads}, parallel = {not (pads and has_quotes)},
+                max_line_size = {MAX_LINE + 1}, hive_partitioning = false
             )
-            WHERE coalesce({", ".join(names)}) IS NOT NULL
-        """)
+        )
+        WHERE coalesce({", ".join(names.values())}) IS NOT NULL
+    """
 
 
-def _terminated(text: str) -> str:
-    return text if text.endswith("\n") else text + "\n"
+class _Body:
+    """A file's rows. DuckDB forgives an empty field too many, and drops the rows after an open quote."""
 
+    def __init__(self, file: Input, layout: Layout) -> None:
+        self.file = file
+        self.layout = layout
+        self.tidiness = Tidiness.CLEAN
+        self.has_quotes = False
+        self.short_rows: tuple[str, ...] = ()
+        self._line = layout.last_header_line + 1  # the first that is not yet checked
 
-def _line(row: re.Match[str]) -> int:
-    return row.string.count("\n", 0, row.start()) + 1
+    def rows(self) -> Iterator[bytes]:
+        """Whole rows that fit the header, a block at a time."""
+        dialect, unchecked = self.layout.dialect, ""
+        for block in self.file.blocks(self.layout.last_header_line):
+            # Only the last block, or one with a line that is too long, lacks a line end.
+            text, unchecked = unchecked + block.removesuffix("\n") + "\n", ""
+            data = text.encode(errors="replace")
+            if len(data) > MAX_LINE:
+                self._refuse_long_rows(text)
+            tidiness = dialect.tidiness(data, len(self.layout.header))
+            if tidiness is Tidiness.IRREGULAR:
+                end = self._fitting_end(text)
+                data, unchecked = dialect.unpadded(text[:end]).encode(errors="replace"), text[end:]
+            self.tidiness, self.has_quotes = min(self.tidiness, tidiness), self.has_quotes or b'"' in data
+            yield data
+            self._line += data.count(b"\n")
+            if len(unchecked) > MAX_LINE:  # until then, a later block may close a quote
+                break
+        if unchecked:
+            raise self._misfit(unchecked)
+
+    def lines(self) -> Iterator[int]:
+        """The line of each row that is not blank."""
+        dialect = self.layout.dialect
+        for data in self.rows():
+            line = self._line
+            for row in dialect.rows(data.decode()):
+                if not dialect.is_blank(row[0]):
+                    yield line
+                line += row[0].count("\n")
+
+    def _fitting_end(self, text: str) -> int:
+        dialect, names = self.layout.dialect, self.layout.header
+        named = max(position for position, name in enumerate(names, 1) if name)
+        full_end = dialect.fitting_end(text, 0, named, len(names))
+        end = dialect.fitting_end(text, full_end, 1, len(names))
+        if end > full_end and not self.short_rows:
+            where = self.file.at(self._line + text.count("\n", 0, full_end))
+            self.short_rows = (f"{where} is the first row with fewer fields than the header; the rest count as empty",)
+        return end
+
+    def _refuse_long_rows(self, text: str) -> None:
+        for row in self.layout.dialect.rows(text):
+            if len(row[0].encode(errors="replace")) > MAX_LINE:
+                line = self._line + text.count("\n", 0, row.start())
+                raise self.file.fault(line, f"the row is longer than {MAX_LINE:,} bytes")
+
+    def _misfit(self, text: str) -> DataError:
+        dialect, names, header_line, *_ = self.layout
+        if cells := dialect.cells(next(dialect.rows(text))[0]):
+            reason = f"the row has {len(cells)} fields, and the header on line {header_line} has {len(names)}"
+            return self.file.fault(self._line, reason, f"put a cell that holds {dialect.delimiter!r} in double quotes")
+        hint = 'a cell that starts with a quote must end with one, within 2 MB; write a quote inside it as ""'
+        return self.file.fault(self._line, "a quoted cell is not closed properly", hint)

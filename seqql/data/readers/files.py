@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+import codecs
 import glob
 import gzip
+import io
 import os
 import tempfile
 import unicodedata
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import IO, Any
 
 from seqql.data.sql import literal
 from seqql.errors import DataError, Place, QueryError, did_you_mean
 from seqql.language.sources import FORMATS, File, Roles
+from seqql.runtime import Run
 
 FORMAT_OF_EXTENSION = {name: name for name in FORMATS} | {"ndjson": "jsonl", "tab": "tsv", "pq": "parquet"}
+BLOCK = 1 << 18
+MAX_LINE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -35,34 +42,89 @@ class Input:
     def is_compressed(self) -> bool:
         return self.path.suffix.lower() == ".gz"
 
-    def read_bytes(self) -> bytes:
-        try:
-            data = self.path.read_bytes()
-            return gzip.decompress(data) if self.is_compressed else data
-        except (OSError, EOFError, zlib.error) as error:
-            raise DataError(f"cannot read {self.title}: {getattr(error, 'strerror', None) or error}") from None
+    def open(self) -> IO[bytes] | gzip.GzipFile:
+        return gzip.open(self.path) if self.is_compressed else self.path.open("rb")
 
-    def read_text(self) -> str:
-        return self.decoded(self.read_bytes())
+    def chunks(self) -> Iterator[bytes]:
+        with self._opened() as data:
+            while chunk := data.read(BLOCK):
+                yield chunk
 
-    def decoded(self, data: bytes) -> str:
-        """The text without a byte order mark, with composed accents, and with `\\n` for every line end."""
+    def blocks(self, skip: int = 0) -> Iterator[str]:
+        """The text after `skip` lines, without a byte order mark, with composed accents and with `\\n` for line ends.
+
+        A block ends with a line, unless that is longer than `MAX_LINE`.
+        """
         encoding = self.encoding or "UTF-8"
         try:
-            text = data.decode(encoding)
-        except UnicodeError as error:
-            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            with self._opened() as data, io.TextIOWrapper(data, encoding) as text:
+                mark = "" if sum(1 for _ in islice(text, skip)) else "\ufeff"
+                while block := text.read(BLOCK):
+                    block, mark = (block + text.readline(MAX_LINE)).removeprefix(mark), ""
+                    yield unicodedata.normalize("NFC", block)
+        except UnicodeError:
             hint = "name the file's encoding among its roles, as in ENCODING 'cp1252' or ENCODING 'utf-16'"
-            raise self.fault(line, f"the bytes are not {encoding}", hint) from None
+            raise self.fault(self._undecoded_line(encoding), f"the bytes are not {encoding}", hint) from None
         except (LookupError, ValueError):
             raise QueryError(f"ENCODING {encoding!r} is not one of Python's text codecs") from None
-        return unicodedata.normalize("NFC", text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+
+    def utf8(self) -> Iterator[bytes]:
+        return (block.encode(errors="replace") for block in self.blocks())
 
     def at(self, line: int) -> str:
         return f"{self.title}, line {self.lines_before + line}"
 
     def fault(self, line: int, reason: str, hint: str | None = None) -> DataError:
         return DataError(f"{self.at(line)}: {reason}", hint=hint)
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        try:
+            with self.open() as data:
+                yield data
+        except (OSError, EOFError, zlib.error) as error:
+            raise DataError(f"cannot read {self.title}: {getattr(error, 'strerror', None) or error}") from None
+
+    def _undecoded_line(self, encoding: str) -> int:
+        decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+        try:
+            for chunk in self.chunks():
+                line += decoder.decode(chunk).count("\n")
+        except UnicodeError as error:
+            line += chunk.count(b"\n", 0, getattr(error, "start", 0))
+        return line
+
+
+def gathered(chunks: Iterable[bytes], run: Run, title: str) -> bytearray:
+    """All the bytes at once. A compressed file's size says little about how many there are."""
+    data = bytearray()
+    for chunk in watched(chunks, run, title):
+        data += chunk
+    return data
+
+
+def watched(chunks: Iterable[bytes], run: Run, title: str) -> Iterator[bytes]:
+    """Stop at a time-out, or as soon as the rows cannot fit in memory."""
+    size = 0
+    for chunk in chunks:
+        size += len(chunk)
+        run.reserve(2 * size, f"reading {title}")
+        run.check()
+        yield chunk
+
+
+def locator(
+    files: Sequence[Input], lines_of: Callable[[Input], Iterable[int]], at: Callable[[Input, int], str] | None = None
+) -> Callable[[int], str]:
+    """From a row's index to its file and line. Only an error asks, so the files are read again."""
+
+    def locate(row: int) -> str:
+        places = ((file, line) for file in files for line in lines_of(file))
+        return next(
+            (at(file, line) if at else file.at(line) for file, line in islice(places, row, None)), files[-1].title
+        )
+
+    return locate
 
 
 def find_inputs(file: File, folder: Path, encoding: str | None) -> tuple[Input, ...]:
@@ -102,15 +164,16 @@ def path_literal(path: Path) -> str:
 
 
 @contextmanager
-def scratch_file(data: bytes) -> Iterator[str]:
+def scratch_file(data: bytes | Iterable[bytes]) -> Iterator[str]:
     """Hand DuckDB bytes that we have decompressed or decoded."""
-    with tempfile.TemporaryDirectory(prefix="seqql-") as folder:
-        path = Path(folder, "rows")
+    with ExitStack() as stack:
         try:
-            path.write_bytes(data)
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seqql-")), "rows")
+            with path.open("wb") as file:
+                file.writelines([data] if isinstance(data, bytes) else data)
         except OSError as error:
-            raise DataError(f"cannot write a working copy of the data in {folder}: {error.strerror}") from None
-        del data
+            hint = "TMPDIR names the folder for such copies"
+            raise DataError(f"cannot write a working copy of the data: {error.strerror}", hint=hint) from None
         yield path_literal(path)
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, product
 
 from seqql.data.engine import Engine
 from seqql.data.readers.basket import read_basket
 from seqql.data.readers.delimited import read_delimited
-from seqql.data.readers.files import Input, path_literal, scratch_file
+from seqql.data.readers.files import Input
 from seqql.data.readers.json_records import read_json
+from seqql.data.readers.parquet import read_parquet
 from seqql.data.readers.spreadsheet import read_xlsx
 from seqql.data.readers.xes import read_xes
 from seqql.data.tables import Table
@@ -22,44 +23,30 @@ def read_files(
     engine: Engine, files: Sequence[Input], title: str, file_format: str, roles: Roles, wanted: Sequence[Name]
 ) -> Table:
     """`wanted` holds the columns that the header must name."""
-    if file_format != "parquet":
-        engine.run.reserve(4 * max(file.size for file in files), f"reading {title}")
-    tables = [_read(engine, file, file_format, roles, [name.text for name in wanted]) for file in files]
-    if len(tables) == 1:
-        return tables[0]
-    for table in tables:
-        for name in wanted:
+    tables = _read(engine, files, title, file_format, roles, [name.text for name in wanted])
+    if len(files) > 1:
+        for table, name in product(tables, wanted):
             table.column(name)
-    return _stacked(engine, tables, title)
+    table = tables[0] if len(tables) == 1 else _stacked(engine, tables, title)
+    table.title = title
+    return table
 
 
-def _read(engine: Engine, file: Input, file_format: str, roles: Roles, wanted: list[str]) -> Table:
+def _read(
+    engine: Engine, files: Sequence[Input], title: str, file_format: str, roles: Roles, wanted: list[str]
+) -> list[Table]:
     match file_format:
         case "csv" | "tsv":
-            return read_delimited(engine, file, roles, wanted, tabs_first=file_format == "tsv")
+            return read_delimited(engine, files, roles, wanted, tabs_first=file_format == "tsv")
         case "json" | "jsonl":
-            return read_json(engine, file)
+            return read_json(engine, files)
         case "xlsx":
-            return read_xlsx(engine, file, roles.skip or 0, wanted)
+            return [read_xlsx(engine, file, roles.skip or 0, wanted) for file in files]
         case "xes":
-            return read_xes(engine, file)
+            return [read_xes(engine, file) for file in files]
         case "basket":
-            return read_basket(engine, file)
-    return _read_parquet(engine, file)
-
-
-def _read_parquet(engine: Engine, file: Input) -> Table:
-    """The file is read in place, a column at a time, and never copied whole."""
-    try:
-        if file.is_compressed:
-            with scratch_file(file.read_bytes()) as path:
-                return Table(engine, engine.working_table(f"FROM read_parquet({path})"), file.title)
-        table = Table(engine, f"read_parquet({path_literal(file.path)})", file.title)
-    except DataError as error:
-        raise DataError(f"cannot read {file.title} as Parquet: {error.reason}") from None
-    if not table.find("file_row_number"):
-        table.position = "file_row_number"  # unlike row_number(), it lets DuckDB use all its threads
-    return table
+            return [read_basket(engine, file) for file in files]
+    return read_parquet(engine, files, title)
 
 
 def _stacked(engine: Engine, tables: list[Table], title: str) -> Table:
@@ -71,9 +58,8 @@ def _stacked(engine: Engine, tables: list[Table], title: str) -> Table:
             if _shape(other, other.column(Name(column))) != _shape(table, column):
                 raise DataError(f"the column {column} has different kinds of value in {other.title} and {table.title}")
     decimal_comma = any(table.decimal_comma for table in tables)
-    parts = [f"FROM {table.relation}" for table in tables]
-    relation = engine.working_table(" UNION ALL BY NAME ".join(parts))
-    counts = [engine.rows(f"SELECT count(*) FROM {table.relation}")[0][0] for table in tables]
+    relation = engine.working_table(_union(tables))
+    counts = [table.aggregate("count(*)")[0] for table in tables]
     starts = [0, *accumulate(counts)]
     sources = [(table.title, table.locate) for table in tables]
 
@@ -85,6 +71,13 @@ def _stacked(engine: Engine, tables: list[Table], title: str) -> Table:
     warnings = tuple(warning for table in tables for warning in table.warnings)
     first = tables[0]
     return Table(engine, relation, title, first.untyped, decimal_comma, locate, first.implied_roles, warnings)
+
+
+def _union(tables: list[Table]) -> str:
+    """In halves, since DuckDB limits how deep a query nests."""
+    if half := len(tables) // 2:
+        return f"({_union(tables[:half])}) UNION ALL BY NAME ({_union(tables[half:])})"
+    return f"FROM {tables[0].relation}"
 
 
 def _shape(table: Table, column: str) -> tuple[bool, bool]:

@@ -4,18 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from seqql.data.engine import Engine
+from seqql.data.engine import ArrowStream, Engine
 from seqql.data.tables import Table
 from seqql.errors import DataError
 
 COLLECTIONS = (list, tuple, set, frozenset)
-
-
-class ArrowStream:
-    """Shows DuckDB only the Arrow C stream of an object: its other ways in would import pyarrow."""
-
-    def __init__(self, source: Any) -> None:
-        self.__arrow_c_stream__ = source.__arrow_c_stream__
 
 
 def _libraries_of(frame: object) -> set[str]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain, groupby
 
-from seqql.data.engine import Engine
-from seqql.data.readers.files import Input, scratch_file
-from seqql.data.sql import identifier, literal, literals, trimmed
-from seqql.data.tables import Table, distinct_names
+from seqql.data.engine import Engine, WorkingTable
+from seqql.data.readers.files import Input, locator, scratch_file, watched
+from seqql.data.sql import cleaned, identifier, literals
+from seqql.data.tables import Table, distinct_names, reserve_cells
 from seqql.errors import DataError
 
 HINT = 'the file must hold an array of objects, or an object on each line, such as {"user": 7, "event": "login"}'
@@ -18,46 +19,61 @@ MAX_RECORD_BYTES = 16 << 20
 BETWEEN_RECORDS = re.compile(r"[\s,]*")
 
 
-def read_json(engine: Engine, file: Input) -> Table:
-    text = file.read_text()
-    layout = "array" if re.match(r"\s*\[", text) else "unstructured"
-    options = f"format = '{layout}', compression = 'uncompressed', maximum_object_size = {MAX_RECORD_BYTES}"
-    try:
-        with scratch_file(text.encode(errors="replace")) as path:
-            records = engine.working_table(f"SELECT json AS record FROM read_json_objects({path}, {options})")
-    except DataError as error:
-        for _ in _record_lines(file, text):
-            pass
-        raise DataError(f"cannot read {file.title}: {error.reason}", hint=HINT) from None
-    del text
+def read_json(engine: Engine, files: Sequence[Input]) -> list[Table]:
+    """One table for each run of files that hold an array, or that do not."""
+    return [_read_alike(engine, list(alike), is_array) for is_array, alike in groupby(files, _holds_array)]
 
-    def locate(row: int) -> str:
-        line = next(islice(_record_lines(file, file.read_text()), row, None), None)
-        return file.at(line) if line else file.title
 
-    (strays,) = engine.arrays(f"SELECT NOT starts_with(record, '{{') FROM {records}")
-    if strays.any():
-        raise DataError(f"{locate(int(strays.argmax()))}: the record is not a JSON object", hint=HINT)
-    keys = [key for (key,) in engine.rows(_keys_in_order(str(records)))]
+def _holds_array(file: Input) -> bool:
+    return next(filter(None, map(str.lstrip, file.blocks())), "").startswith("[")
+
+
+def _read_alike(engine: Engine, files: list[Input], is_array: bool) -> Table:
+    title, locate = files[0].title, locator(files, _record_lines)
+    records = Table(engine, _records(engine, files, is_array), title)
+    if len(strays := records.rows_where("NOT starts_with(record, '{')")):
+        raise DataError(f"{locate(int(strays[0]))}: the record is not a JSON object", hint=HINT)
+    keys = [key for (key,) in engine.rows(_keys_in_order(str(records.relation)))]
     if not keys:
-        raise DataError(f"{file.title} is empty: it has no record with a field", hint=HINT)
+        raise DataError(f"{title} is empty: it has no record with a field", hint=HINT)
+    reserve_cells(engine, records.aggregate("count(*)")[0], len(keys), title)
+    # Column names ignore case, so keys that differ only in it are one column.
     spellings: dict[str, list[str]] = {}
     for key in keys:
         spellings.setdefault(key.strip().casefold(), []).append(key)
-    pointers = ["/" + key.replace("~", "~0").replace("/", "~1") for key in keys]
-    values = engine.working_table(f"SELECT json_extract(record, {literals(pointers)}) AS cells FROM {records}")
+    groups = list(spellings.values())
+    names = [identifier(name) for name in distinct_names([group[0].strip() for group in groups])]
+
+    def extracted(function: str, cells: Iterable[str]) -> Table:
+        pointers = ["/" + key.replace("~", "~0").replace("/", "~1") for key in keys]
+        values = f"SELECT {function}(record, {literals(pointers)}) AS cells FROM {records.relation}"
+        columns = ", ".join(f"{cell} AS {name}" for cell, name in zip(cells, names, strict=True))
+        return Table(engine, engine.working_table(f"SELECT {columns} FROM ({values})"), title, True, locate=locate)
+
     index_of = {key: index for index, key in enumerate(keys, 1)}
-    # Column names ignore case, so keys that differ only in it are one column.
-    cells = [f"coalesce({', '.join(f'cells[{index_of[key]}]' for key in group)})" for group in spellings.values()]
-    tests = [f"bool_or(starts_with({cell}, {literal(opener)}))" for cell in cells for opener in "[{"]
-    [nested] = engine.rows(f"SELECT {', '.join(tests)} FROM {values}")
-    names = distinct_names([group[0].strip() for group in spellings.values()])
-    columns = [
-        f"{_column(cell, has_lists, has_objects)} AS {identifier(name)}"
-        for cell, has_lists, has_objects, name in zip(cells, nested[::2], nested[1::2], names, strict=True)
-    ]
-    relation = engine.working_table(f"SELECT {', '.join(columns)} FROM {values}")
-    return Table(engine, relation, file.title, untyped=True, locate=locate)
+    cells = [f"coalesce({', '.join(f'cells[{index_of[key]}]' for key in group)})" for group in groups]
+    table = extracted("json_extract_string", map(cleaned, cells))
+    if not any(table.aggregate(*(f"bool_or({name} ^@ '[' OR {name} ^@ '{{')" for name in names))):
+        return table
+    # As text, a list or an object looks like a string that starts with a bracket.
+    table = extracted("json_extract", cells)
+    nested = table.aggregate(*(f"bool_or({name} ^@ '{opener}')" for name in names for opener in "[{"))
+    return extracted("json_extract", map(_column, cells, nested[::2], nested[1::2]))
+
+
+def _records(engine: Engine, files: list[Input], is_array: bool) -> WorkingTable:
+    layout = "array" if is_array else "unstructured"
+    options = f"format = '{layout}', compression = 'uncompressed', maximum_object_size = {MAX_RECORD_BYTES}"
+    with ExitStack() as copies:
+        paths = [copies.enter_context(scratch_file(watched(file.utf8(), engine.run, file.title))) for file in files]
+        try:
+            return engine.working_table(
+                f"SELECT json AS record FROM read_json_objects([{', '.join(paths)}], {options})"
+            )
+        except DataError as error:
+            for _ in chain.from_iterable(map(_record_lines, files)):
+                engine.run.check()
+            raise DataError(f"cannot read {files[0].title}: {error.reason}", hint=HINT) from None
 
 
 def _keys_in_order(records: str) -> str:
@@ -74,12 +90,13 @@ def _column(cell: str, has_lists: bool, has_objects: bool) -> str:
     scalar = f"({cell} ->> '$')"
     if has_lists:
         items = f"CASE WHEN starts_with({cell}, '[') THEN {cell} ->> '$[*]' ELSE [{scalar}] END"
-        return f"CASE WHEN {scalar} IS NOT NULL THEN list_transform({items}, lambda item: {trimmed('item')}) END"
-    return f"nullif({cell}, 'null')" if has_objects else trimmed(scalar)
+        return f"CASE WHEN {scalar} IS NOT NULL THEN list_transform({items}, lambda item: {cleaned('item')}) END"
+    return f"nullif({cell}, 'null')" if has_objects else cleaned(scalar)
 
 
-def _record_lines(file: Input, text: str) -> Iterator[int]:
+def _record_lines(file: Input) -> Iterator[int]:
     """The line on which each record starts. DuckDB counts bytes or records, so errors take this slower way."""
+    text = "".join(file.blocks())
     decoder = json.JSONDecoder(parse_int=str)
     opening = re.match(r"\s*\[", text)
     position = opening.end() if opening else 0
@@ -90,7 +107,7 @@ def _record_lines(file: Input, text: str) -> Iterator[int]:
         line, counted = line + text.count("\n", counted, position), position
         yield line
         try:
-            _, position = decoder.raw_decode(text, position)
+            begin, (_, position) = position, decoder.raw_decode(text, position)
         except json.JSONDecodeError as error:
             start = f" (in the record that starts on line {line})" * (error.lineno != line)
             raise file.fault(
@@ -98,3 +115,5 @@ def _record_lines(file: Input, text: str) -> Iterator[int]:
             ) from None
         except RecursionError:
             raise file.fault(line, "the JSON is nested too deep") from None
+        if position - begin > MAX_RECORD_BYTES:
+            raise file.fault(line, f"the record is longer than {MAX_RECORD_BYTES >> 20} MB", HINT)

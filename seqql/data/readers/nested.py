@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from numbers import Number
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +13,12 @@ from numpy.typing import NDArray
 
 from seqql.data.assembly import assemble, owners
 from seqql.data.engine import Engine
+from seqql.data.ordering import positions_in_runs
 from seqql.data.sequences import Sequences
 from seqql.data.tables import Table
 from seqql.errors import DataError
 from seqql.language.names import event_order
-from seqql.results.columns import Texts
+from seqql.results.columns import Column, Labels, Texts
 
 
 class Nested(NamedTuple):
@@ -27,13 +30,13 @@ class Nested(NamedTuple):
 
     def as_table(self, engine: Engine) -> Table:
         step = owners(self.sequences.step_start)
-        points = {
+        points: dict[str, Column] = {
             "object": self.object_numbers[owners(self.sequences.object_start)[step]],
             "time": self.sequences.step_time[step],
-            "event": np.array(self.events.tolist(), object)[self.sequences.event],
+            "event": Labels(self.sequences.event, self.events),
         }
-        with engine.viewing(points) as view:
-            relation = engine.working_table(f"SELECT object, time, event::VARCHAR AS event FROM {view}")
+        with engine.viewing_columns(points, len(step)) as view:
+            relation = engine.working_table(f"FROM {view}")
         return Table(engine, relation, self.title, untyped=True, warnings=self.warnings)
 
 
@@ -50,47 +53,52 @@ def codes_in_print_order(names: Iterable[str]) -> dict[str, int]:
     return {name: code for code, name in enumerate(sorted(set(names), key=event_order))}
 
 
+def coded_names(names: Sequence[str]) -> tuple[NDArray[np.int32], Texts]:
+    code_of = codes_in_print_order(names)
+    return np.fromiter(map(code_of.__getitem__, names), np.int32, len(names)), Texts.of(code_of)
+
+
 def read_lists(title: str, lists: Iterable[Any]) -> Nested:
     """Each list holds events, or collections of simultaneous events."""
-    objects, times, names = [], [], []
-    list_count = empty_events = 0
-    for list_count, sequence in enumerate(lists, 1):
-        if not _is_collection(sequence) or isinstance(sequence, set | frozenset):
+    events: list[Any] = []
+    sizes: list[int] = []
+    lengths = []
+    for number, sequence in enumerate(lists, 1):
+        if not _is_collection(type(sequence)) or isinstance(sequence, set | frozenset):
             hint = "give a list of lists, such as [['a', 'b'], ['a', ['b', 'c']]], or a data frame"
-            raise DataError(
-                f"{title}, item {list_count}: a {type(sequence).__name__} is not a list of events", hint=hint
-            )
-        for time, element in enumerate(sequence, 1):
-            for event in element if _is_collection(element) else (element,):
-                if (
-                    name := event
-                    if isinstance(event, str)
-                    else _name(event, f"{title}, list {list_count}, item {time}")
-                ):
-                    objects.append(list_count)
-                    times.append(time)
-                    names.append(name)
-                else:
-                    empty_events += 1
-    code_of = codes_in_print_order(names)
-    owner = np.array(objects, np.int32)
-    codes = np.fromiter(map(code_of.__getitem__, names), np.int32, len(names))
-    sequences = assemble(owner, np.array(times, np.int64), None, codes).sequences
-    numbers = np.flatnonzero(np.bincount(owner))
+            raise DataError(f"{title}, item {number}: a {type(sequence).__name__} is not a list of events", hint=hint)
+        elements = list(sequence)
+        lengths.append(len(elements))
+        if nesting := set(filter(_is_collection, set(map(type, elements)))):
+            sets = [list(element) if type(element) in nesting else [element] for element in elements]
+            sizes += map(len, sets)
+            events += chain.from_iterable(sets)
+        else:
+            sizes += [1] * len(elements)
+            events += elements
+    element_start = np.cumsum([0, *lengths])
+    element_of = owners(np.cumsum([0, *sizes]))
+    objects, times = owners(element_start)[element_of] + 1, positions_in_runs(element_start)[element_of]
+    for kind in set(map(type, events)):
+        if not issubclass(kind, str | Number | NoneType):
+            at = list(map(type, events)).index(kind)
+            reason = f"a {kind.__name__} is not an event; events are strings or numbers"
+            raise DataError(f"{title}, list {objects[at]}, item {times[at]}: {reason}")
+    names = [event if isinstance(event, str) else _name(event) for event in events]
+    is_filled = np.fromiter(map(bool, names), np.bool_, len(names))
     try:
-        events = Texts.of(code_of)
+        codes, texts = coded_names(list(filter(None, names)))
     except UnicodeEncodeError as error:
         raise DataError(f"{title}: the event {error.object!r} is not valid Unicode") from None
-    return Nested(title, sequences, events, numbers, empties_warning(title, list_count - len(numbers), empty_events))
+    sequences = assemble(objects[is_filled], times[is_filled], None, codes).sequences
+    numbers = np.flatnonzero(np.bincount(objects[is_filled]))
+    warnings = empties_warning(title, len(lengths) - len(numbers), len(names) - len(codes))
+    return Nested(title, sequences, texts, numbers, warnings)
 
 
-def _is_collection(value: object) -> bool:
-    return not isinstance(value, str | int | bytes | Mapping) and isinstance(value, Iterable)
+def _is_collection(kind: type) -> bool:
+    return issubclass(kind, Iterable) and not issubclass(kind, str | bytes | Mapping)
 
 
-def _name(event: object, where: str) -> str:
-    if event is None or (isinstance(event, Number) and event != event):
-        return ""
-    if not isinstance(event, Number):
-        raise DataError(f"{where}: a {type(event).__name__} is not an event; events are strings or numbers")
-    return str(event).removesuffix(".0")
+def _name(number: object) -> str:
+    return "" if number is None or number != number else str(number).removesuffix(".0")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from seqql.kernel import Ints, kernel
 
-SPACE, NEWLINE, RETURN, MINUS, ZERO = b" \n\r-0"
+SPACE, NEWLINE, MINUS, ZERO = b" \n-0"
 HASH, PERCENT, AT = b"#%@"
 MAX_DIGITS = 18
 
@@ -24,11 +24,11 @@ def scan(
         byte = data[position]
         is_open = time > 1 or items > step_start[steps]
         if byte <= SPACE:
-            if is_open and byte in (NEWLINE, RETURN):
+            if is_open and byte == NEWLINE:
                 return items, steps, objects, sequences, position
             position += 1
         elif not is_open and byte in (HASH, PERCENT, AT):
-            while data[position] != NEWLINE and data[position] != RETURN:
+            while data[position] != NEWLINE:
                 position += 1
         elif byte == MINUS and ZERO < data[position + 1] <= ZERO + 2 and data[position + 2] <= SPACE:
             if items > step_start[steps]:

@@ -7,11 +7,10 @@ from typing import Any
 
 import nanoarrow
 
-from seqql.data.engine import Engine
+from seqql.data.engine import ArrowStream, Engine
 from seqql.data.readers import header
-from seqql.data.readers.files import Input
-from seqql.data.readers.frames import ArrowStream
-from seqql.data.sql import identifier, matches, trimmed
+from seqql.data.readers.files import Input, gathered
+from seqql.data.sql import cleaned, identifier, matches
 from seqql.data.tables import Table, distinct_names
 from seqql.errors import DataError
 from seqql.extras import require
@@ -22,7 +21,7 @@ def read_xlsx(engine: Engine, file: Input, skip: int, wanted: Sequence[str]) -> 
     fastexcel = require("fastexcel", "reading xlsx")
     first = None
     try:
-        workbook = fastexcel.read_excel(file.read_bytes())
+        workbook = fastexcel.read_excel(bytes(gathered(file.chunks(), engine.run, file.title)))
         for name in workbook.sheet_names:
             cells = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             if cells.height <= skip or not cells.width:
@@ -49,10 +48,7 @@ class _Sheet:
         with engine.viewing(ArrowStream(nanoarrow.Array(cells))) as view:
             given = engine.column_types(view)
             self.columns = [f"c{index}" for index in range(len(given))]
-            texts = [
-                f"{trimmed(f'nfc_normalize({identifier(old)})')} AS {new}"
-                for old, new in zip(given, self.columns, strict=True)
-            ]
+            texts = [f"{cleaned(identifier(old))} AS {new}" for old, new in zip(given, self.columns, strict=True)]
             self.grid = engine.working_table(f"""
                 FROM (SELECT row_number() OVER () AS number, {", ".join(texts)} FROM {view})
                 WHERE number > {skip} AND coalesce({", ".join(self.columns)}) IS NOT NULL
