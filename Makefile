@@ -5,13 +5,20 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-.PHONY: demo test lint
+.PHONY: demo test lint hunt
 
 demo: $(VENV)/has-core
 	$(BIN)/seqql run examples/shop_churn.seqql
 
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal
+
+# A long search for wrong answers, with the kernels' bounds checks on. To repeat one: make hunt SEED=7 SCALE=10
+SEED := $(shell date +%s)
+SCALE := 10
+hunt: $(VENV)/has-test
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(VENV)/checked-kernels SEQQL_TEST_SEED=$(SEED) SEQQL_TEST_SCALE=$(SCALE) \
+		$(BIN)/python -m pytest -q -n 2 --dist worksteal tests/properties tests/engine tests/strategies
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -71,6 +72,19 @@ class Result:
         result.columns = list(result._built)
         result._table = table
         return result
+
+    def __getstate__(self) -> tuple[bytes, str, Elements | None]:
+        """For pickle and copy: the rows in Arrow's stream format."""
+        from nanoarrow.ipc import StreamWriter
+
+        with StreamWriter.from_writable(rows := io.BytesIO()) as writer:
+            writer.write_stream(self)
+        return rows.getvalue(), self.kind, self.elements() if self.elements else None
+
+    def __setstate__(self, state: tuple[bytes, str, Elements | None]) -> None:
+        rows, kind, elements = state
+        vars(self).update(vars(Result.from_arrow(na.ArrayStream.from_readable(rows), kind)))
+        self.elements = (lambda: elements) if elements else None
 
     def __len__(self) -> int:
         return self._row_count

@@ -21,7 +21,24 @@ with atheris.instrument_imports(include=["seqql"]):
 
 ROOT = Path(__file__).parents[2]
 PARAMS = {"n": 2, "text": "a'b", "share": "5%", "nothing": None, "huge": 10**5000, "nan": float("nan")}
-ODD_WORDS = ["0", "1e49", "1e-49", "9" * 19, ".5", "''", '""', "'2 days'", "é", "İ", "ß", "²", "\n", "--\n", "/**/", ";"]
+ODD_WORDS = [
+    "0",
+    "1e49",
+    "1e-49",
+    "9" * 19,
+    ".5",
+    "''",
+    '""',
+    "'2 days'",
+    "é",
+    "İ",
+    "ß",
+    "²",
+    "\n",
+    "--\n",
+    "/**/",
+    ";",
+]
 EXAMPLES = [
     statement
     for page in sorted(ROOT.glob("docs/*.md"))

@@ -1,5 +1,6 @@
 """Connections, results, options, and stopping a query."""
 
+import pickle
 import subprocess
 import sys
 import threading
@@ -45,6 +46,21 @@ def test_a_result_outlives_its_connection_in_every_form():
     assert pyarrow.table(result).to_pylist() == ROWS
     assert list(result) == [tuple(row.values()) for row in ROWS]
     assert result["support"] == [3, 2, 2]
+
+
+@pytest.mark.parametrize(
+    "text", [COMMON, f"{COMMON} LIMIT 0", "MATCH a FROM log", "SELECT 1 n, [NULL] n", "SET threads=1"]
+)
+def test_a_result_can_be_pickled(connection, text):
+    result = connection.execute(text)
+    twin = pickle.loads(pickle.dumps(result))
+    assert (twin.columns, twin.kind, list(twin)) == (result.columns, result.kind, list(result))
+    assert (twin.elements is None) == (result.elements is None)
+
+
+def test_a_table_rounds_only_numbers_that_run_on():
+    table = repr(seqql.query("SELECT [10.001::DOUBLE, 10.002, 2 / 3, 2, 1e-12 / 3, 1000 / 3]"))
+    assert "[10.001, 10.002, 0.6667, 2, 3.333e-13, 333.3]" in table
 
 
 def test_an_empty_result_keeps_its_columns(connection):

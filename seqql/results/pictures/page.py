@@ -6,6 +6,7 @@ import base64
 import hashlib
 import json
 import sys
+from functools import cache
 from html import escape
 from importlib.resources import files
 from itertools import islice
@@ -16,7 +17,7 @@ from typing import Any
 from seqql.results.pictures.layout import picture_of
 from seqql.results.pictures.svg import svg
 from seqql.results.result import Result
-from seqql.results.text_table import cell_text, row_count_text
+from seqql.results.text_table import cell_text, cell_texts, is_numeric, row_count_text
 
 FIRST_ROWS = 200
 
@@ -61,8 +62,7 @@ def _cell(value: Any) -> str:
 
 def _column_data(values: list[Any]) -> dict[str, Any]:
     """The text of each cell and, for numbers, what to sort it by."""
-    is_numeric = any(isinstance(value, Number) for value in values)
-    return {"texts": list(map(cell_text, values)), "numbers": list(map(_sort_key, values)) if is_numeric else None}
+    return {"texts": cell_texts(values), "numbers": list(map(cache(_sort_key), values)) if is_numeric(values) else None}
 
 
 def _sort_key(value: Any) -> float | None:
