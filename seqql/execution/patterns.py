@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from seqql.execution.job import Job
+from seqql.execution.job import Job, Stage
 from seqql.execution.measures import Ratio
 from seqql.execution.table import Table
 from seqql.kernel import Flags, Ints
@@ -56,7 +56,11 @@ def candidates(job: Job, compiled: Compiled, role: Ints, goal: Goal) -> Found:
         stage.outcome = "too many patterns"
         found = job.search(plan, compiled, role, goal)
         stage.patterns, stage.levels = len(found.patterns), found.levels
-        stage.outcome = f"{stage.patterns:,} patterns"
+        stage.outcome = f"{found.filtered.candidates if found.filtered else stage.patterns:,} patterns"
+    if found.filtered:
+        stage.seconds -= found.filtered.seconds
+        outcome = f"{stage.patterns:,} of {found.filtered.candidates:,} candidates pass"
+        job.stages.append(Stage("post-filter", outcome, found.filtered.seconds))
     return found
 
 
@@ -68,7 +72,7 @@ def count_patterns(job: Job, compiled: Compiled, role: Ints, goal: Goal) -> Coun
         with job.stage("post-filter") as stage:
             support = job.count(compiled, role, found.patterns)
             stage.outcome = f"{np.count_nonzero(support >= goal.min_support):,} of {len(support):,} candidates pass"
-    is_wanted = support >= goal.min_support + (found.patterns.lengths > goal.tie_length)
+    is_wanted = support >= goal.needed_support(found.patterns.lengths)
     if not is_wanted.all():
         found, support = found.take(np.flatnonzero(is_wanted)), support[is_wanted]
     counts = {"support": support}

@@ -19,7 +19,7 @@ from seqql.mining.reach import farthest, span_tables
 from seqql.mining.search import Crowded, Goal
 from seqql.planner.compiler import Compiled
 from seqql.planner.syntax import parts_of
-from seqql.recognizer.counting import PROBES_HOLDING, PROBES_STARTING
+from seqql.recognizer.counting import SITES_HOLDING, SITES_STARTING, Sites
 from seqql.recognizer.problem import MEMBER, WINDOWS, Problem
 from seqql.recognizer.recognize import Recognizer
 from seqql.results.patterns.store import KIND_MASK, NEXT, SPLIT, Patterns, offsets_of, ranges
@@ -66,7 +66,7 @@ def count_rules(job: Job, role: Ints, goal: Goal) -> Counted:
         consequent_support = _supports(job, consequent, role, consequents, known, goal)
         basis = whole.bases(patterns, role == MEMBER)
         if query.method is Method.MINIMAL_WINDOWS:
-            confidence = _share_of_windows(job, antecedent, whole, role, antecedents, patterns, PROBES_STARTING)
+            confidence = _share_of_windows(job, antecedent, whole, role, antecedents, patterns, SITES_STARTING)
             by_windows = replace(consequent, problem=_counting(consequent.problem, WINDOWS))
             expected = (
                 _supports(job, by_windows, role, consequents, None, goal) if whole.windows else np.zeros_like(support)
@@ -89,7 +89,7 @@ def count_episode_rules(job: Job, role: Ints, goal: Goal) -> Counted:
         episode, antecedents = _sub_episodes(episodes.patterns, job.run.settings.max_patterns)
         rules, alone = episodes.take(episode), _side(job, query.shape, goal)
         if query.method is Method.MINIMAL_WINDOWS:
-            confidence = _share_of_windows(job, alone, whole, role, antecedents, rules.patterns, PROBES_HOLDING)
+            confidence = _share_of_windows(job, alone, whole, role, antecedents, rules.patterns, SITES_HOLDING)
         else:
             known = episodes if _sides_count_alike(query) else None
             confidence = Ratio((rules.counts["support"],), (_supports(job, alone, role, antecedents, known, goal),))
@@ -166,12 +166,14 @@ def _probe_windows(
     for batch in np.unique(batch_of):
         members = np.flatnonzero(batch_of == batch)
         windows = by_antecedent.occurrences(different.take(members))
-        probes = np.column_stack([windows.first, probe_end[windows.first]])
-        first_probe = offsets_of(np.bincount(windows.pattern, minlength=len(members)))
+        first_site = offsets_of(np.bincount(windows.pattern, minlength=len(members)))
         rules = np.flatnonzero(batch_of[index] == batch)
-        probe_range = np.column_stack([first_probe[index[rules] - members[0] + end] for end in (0, 1)])
-        prober = Recognizer(_counting(whole, test), run, probes=probes)
-        hits[rules], trials[rules] = prober.count(patterns.take(rules), probe_range), np.diff(probe_range).ravel()
+        sites = Sites(
+            of_pattern=np.column_stack([first_site[index[rules] - members[0] + end] for end in (0, 1)]),
+            steps=np.column_stack([windows.first, probe_end[windows.first]]),
+        )
+        hits[rules] = Recognizer(_counting(whole, test), run).count(patterns.take(rules), sites)
+        trials[rules] = np.diff(sites.of_pattern).ravel()
     return np.array([hits, trials])
 
 

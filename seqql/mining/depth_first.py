@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
 from seqql.errors import LimitError
-from seqql.kernel import Ints, kernel
+from seqql.kernel import Ints
 from seqql.mining import frontier as layout
 from seqql.mining.frontier import (
     ARENA_WANTED,
     FRAME_END,
     LENGTH,
-    NODE_ITEM,
     NODE_LENGTH,
     NODE_SUPPORT,
     RECORDED,
@@ -24,12 +23,14 @@ from seqql.mining.frontier import (
     STACKED,
     Frontier,
 )
+from seqql.mining.post_filter import PostFilter
+from seqql.mining.preorder import first_pattern, patterns_of
 from seqql.mining.search import Crowded, Found, Goal, Level
-from seqql.results.patterns.store import Patterns, offsets_of
 from seqql.runtime import POLL_SECONDS, Run
 
 Advance: TypeAlias = Callable[[Frontier], None]
 OUTPUT_ROWS = 1 << 15
+FEWEST_FILTERED = 256  # candidates at a time, however few patterns are wanted
 LEVELS_REPORTED = 100
 LARGEST_ARENA = 2**31 - 1  # frames hold 32-bit offsets
 ADVICE = "raise the support in HAVING, or bound length, gap or span in WHERE"
@@ -46,15 +47,21 @@ class Branches:
 
 
 def depth_first(
-    new_kernel: Callable[[], Advance], root: Ints, frame: Ints, goal: Goal, longest: int, run: Run
+    new_kernel: Callable[[], Advance],
+    root: Ints,
+    frame: Ints,
+    goal: Goal,
+    longest: int,
+    run: Run,
+    post_filter: PostFilter | None = None,
 ) -> Found:
     """Walk from the empty pattern, which is pending as `root` on `frame`. Each thread calls `new_kernel` once."""
-    walk = Walk(goal, min(longest, goal.max_length), run)
+    walk = Walk(goal, min(longest, goal.max_length), run, post_filter)
     walk.waiting.append(Branches(root[None, :], np.zeros((1, layout.PATH_COLUMNS), np.int64), frame, 1.0))
     paths = run.map(lambda _: walk.work(new_kernel()), range(run.settings.threads), "searching", lambda: walk.done)
     if walk.is_crowded and run.settings.threads > 1:
         raise Crowded
-    found = _gathered(walk.outputs, np.sum(paths, axis=0), run)
+    found = replace(_gathered(walk.outputs, np.sum(paths, axis=0), run), filtered=post_filter and post_filter.total)
     if walk.is_crowded:
         raise Crowded(found)
     return found
@@ -63,8 +70,8 @@ def depth_first(
 class Walk:
     """What the threads of one search share."""
 
-    def __init__(self, goal: Goal, longest: int, run: Run) -> None:
-        self.goal, self.longest, self.run = goal, longest, run
+    def __init__(self, goal: Goal, longest: int, run: Run, post_filter: PostFilter | None) -> None:
+        self.goal, self.longest, self.run, self.post_filter = goal, longest, run, post_filter
         self.waiting: list[Branches] = []
         self.outputs: list[Ints] = []
         self.changed = threading.Condition()
@@ -79,7 +86,8 @@ class Walk:
     def work(self, advance: Advance) -> Ints:
         """Take branches until none is left. Returns this thread's counts of work by length."""
         path = np.zeros((self.longest + 2, layout.PATH_COLUMNS), np.int64)
-        output = np.empty((OUTPUT_ROWS + self.longest, 4), np.int64)
+        output = np.empty((OUTPUT_ROWS + self.longest, layout.NODE_COLUMNS), np.int64)
+        sites = self.post_filter.room_for_sites() if self.post_filter else np.empty((0, 2), np.int32)
         registers = np.zeros(layout.REGISTERS, np.int64)
         lanes = self.goal.lanes, self.goal.first_lane, self.goal.second_lane
         registers[[layout.LANES, layout.FIRST_LANE, layout.SECOND_LANE]] = lanes
@@ -92,15 +100,16 @@ class Walk:
             registers[STACKED], registers[layout.SHARED_LENGTH] = len(branches.pending), branches.pending[0, LENGTH]
             share = branches.share
             while registers[STACKED] and not self.is_crowded and not self.run.stop[0]:
-                registers[RECORDED] = registers[layout.PATH_RECORDED] = 0
-                registers[layout.PAUSE_AT] = min(OUTPUT_ROWS, max(self.goal.capacity - self.patterns, 0) + 1)
+                registers[RECORDED] = registers[layout.PATH_RECORDED] = registers[layout.SITES] = 0
+                room = max(self.goal.capacity - self.patterns, FEWEST_FILTERED if self.post_filter else 0)
+                registers[layout.PAUSE_AT] = min(OUTPUT_ROWS, room + 1)
                 frontier = Frontier(
-                    stack, path, output, registers, branches.frame, arena, self.run.stop, self.work_wanted
+                    stack, path, output, sites, registers, branches.frame, arena, self.run.stop, self.work_wanted
                 )
                 advance(frontier)
-                self._keep(output[: registers[RECORDED]].copy())
                 if self.work_wanted[0] and registers[STACKED] > 1:
                     share -= self._give_away(frontier, share)
+                self._keep(output[: registers[RECORDED]], sites[: registers[layout.SITES]])
                 stack = self._grown(stack, registers[STACK_WANTED], registers[STACKED])
                 arena = self._grown(arena, registers[ARENA_WANTED], _arena_in_use(frontier))
             with self.changed:
@@ -140,8 +149,11 @@ class Walk:
             self.changed.notify_all()
         return share_each * len(batches)
 
-    def _keep(self, nodes: Ints) -> None:
+    def _keep(self, nodes: Ints, sites: Ints) -> None:
+        if len(nodes) and self.post_filter:
+            nodes = self.post_filter(nodes, sites)
         if len(nodes):
+            nodes = nodes[:, : layout.NODE_FIRST_SITE].copy()
             with self.changed:
                 self.outputs.append(nodes)
                 self.patterns += int(np.count_nonzero(nodes[:, NODE_SUPPORT]))
@@ -172,29 +184,10 @@ def _arena_in_use(frontier: Frontier) -> int:
 
 def _gathered(outputs: list[Ints], work: Ints, run: Run) -> Found:
     """Each output is an unbroken stretch of the patterns in order, so its first pattern says where it belongs."""
-
-    def first_pattern(nodes: Ints) -> list[int]:
-        return nodes[: np.argmax(nodes[:, NODE_SUPPORT] > 0) + 1, NODE_ITEM].tolist()
-
-    nodes = np.concatenate([np.empty((0, 4), np.int64), *sorted(outputs, key=first_pattern)])
+    nodes = np.concatenate([np.empty((0, layout.NODE_FIRST_SITE), np.int64), *sorted(outputs, key=first_pattern)])
     outputs.clear()
     ends = np.flatnonzero(nodes[:, NODE_SUPPORT])
-    offsets = offsets_of(nodes[ends, NODE_LENGTH])
-    run.reserve(nodes.nbytes + 4 * int(offsets[-1]), "the result", ADVICE)
-    items = np.empty(offsets[-1], np.int32)
-    _spell(nodes, np.empty(nodes[:, NODE_LENGTH].max(initial=0), np.int32), items)
+    run.reserve(nodes.nbytes + 4 * int(nodes[ends, NODE_LENGTH].sum()), "the result", ADVICE)
     lengths = np.flatnonzero(work[:, 0]).tolist()
     levels = [Level(length, int(work[length, 0]), 0, int(work[length, 1])) for length in lengths]
-    return Found(Patterns(offsets, items), nodes[ends, NODE_SUPPORT], nodes[ends, layout.NODE_OTHER_SUPPORT], levels)
-
-
-@kernel
-def _spell(nodes: Ints, prefix: Ints, items: Ints) -> None:
-    written = 0
-    for node in range(len(nodes)):
-        length = nodes[node, NODE_LENGTH]
-        prefix[length - 1] = nodes[node, NODE_ITEM]
-        if nodes[node, NODE_SUPPORT]:
-            for at in range(length):
-                items[written + at] = prefix[at]
-            written += length
+    return Found(patterns_of(nodes), nodes[ends, NODE_SUPPORT], nodes[ends, layout.NODE_OTHER_SUPPORT], levels)

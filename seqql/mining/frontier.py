@@ -21,19 +21,22 @@ PENDING_COLUMNS = 9
 LAST_ITEM, SIZE, LAST_WIDTH, WIDTH, SHAPE_STATE, CANDIDATES, FREQUENT = range(7)
 PATH_COLUMNS = 7
 # The output is a trie in preorder. A prefix that is there only to lead to others has support 0.
-NODE_LENGTH, NODE_ITEM, NODE_SUPPORT, NODE_OTHER_SUPPORT = range(4)
+NODE_LENGTH, NODE_ITEM, NODE_SUPPORT, NODE_OTHER_SUPPORT, NODE_FIRST_SITE = range(5)
+NODE_COLUMNS = 5
 # The registers: rows in use, the length of the patterns whose frame is `shared`, how much of the path the output
 # holds, a number that the kernel has not used as a stamp, and the room that it lacks.
 STACKED, RECORDED, SHARED_LENGTH, PATH_RECORDED, STAMP, ARENA_WANTED, STACK_WANTED = range(7)
 LANES, FIRST_LANE, SECOND_LANE = range(7, 10)  # these hold the goal's
-PAUSE_AT = 10  # rows of output
-REGISTERS = 11
+PAUSE_AT, SITES = 10, 11  # the rows of output to pause at, and the sites in use
+REGISTERS = 12
+SITES_PER_CALL = 1 << 18
 
 
 class Frontier(NamedTuple):
     stack: Ints
     path: Ints
     output: Ints
+    sites: Ints  # where the recognizer is to look for the recorded patterns; empty if it is not to
     registers: Ints
     shared: Ints  # a frame that other threads read too
     arena: Ints
@@ -47,7 +50,7 @@ def may_go_on(frontier: Frontier, popped: int) -> bool:
     height = frontier.registers[STACKED]
     if height == 0 or frontier.stop[0] or (popped and height > 1 and frontier.work_wanted[0]):
         return False
-    return frontier.registers[RECORDED] < frontier.registers[PAUSE_AT]
+    return frontier.registers[RECORDED] < frontier.registers[PAUSE_AT] and frontier.registers[SITES] < SITES_PER_CALL
 
 
 @helper
@@ -89,13 +92,13 @@ def has_room(frontier: Frontier, arena_end: int, extensions: int) -> bool:
 
 
 @helper
-def record(frontier: Frontier, goal: Goal, length: int, support: int, other_support: int) -> None:
-    """Add the path's pattern to the output, if the goal wants it."""
+def record(frontier: Frontier, goal: Goal, length: int, support: int, other_support: int) -> bool:
+    """Add the path's pattern to the output, if the goal wants it. Returns whether its sites must be added next."""
     path, output, registers = frontier.path, frontier.output, frontier.registers
     if length < goal.min_length or support < needed_support(goal, length):
-        return
+        return False
     if path[length, SIZE] < goal.min_size or path[length, WIDTH] < goal.min_width:
-        return
+        return False
     node = registers[RECORDED] - 1
     for prefix in range(registers[PATH_RECORDED] + 1, length + 1):
         node += 1
@@ -104,8 +107,22 @@ def record(frontier: Frontier, goal: Goal, length: int, support: int, other_supp
         output[node, NODE_SUPPORT] = 0
     output[node, NODE_SUPPORT] = support
     output[node, NODE_OTHER_SUPPORT] = other_support
+    output[node, NODE_FIRST_SITE] = registers[SITES]
     registers[RECORDED] = node + 1
     registers[PATH_RECORDED] = length
+    return len(frontier.sites) > 0
+
+
+@helper
+def add_site(frontier: Frontier, first: int, last: int) -> None:
+    """Say that occurrences of the pattern just recorded may lie in these steps. `first` must never fall."""
+    sites, registers = frontier.sites, frontier.registers
+    site = registers[SITES]
+    if site > frontier.output[registers[RECORDED] - 1, NODE_FIRST_SITE] and first <= sites[site - 1, 1]:
+        sites[site - 1, 1] = max(last, sites[site - 1, 1])
+    else:
+        sites[site, 0], sites[site, 1] = first, last
+        registers[SITES] = site + 1
 
 
 @helper

@@ -45,7 +45,7 @@ def span_tables(problem: Problem) -> tuple[Ints, Ints]:
     def build() -> tuple[Ints, Ints]:
         rules = problem.timing.rules
         span_end = _last_within(problem, np.flatnonzero((rules[:, BASE] == WHOLE) & (rules[:, TEST] == AT_MOST)))
-        return _first_reaching(span_end), span_end
+        return first_reaching(span_end), span_end
 
     return remembered(problem.of_query, "span_tables", build)
 
@@ -79,7 +79,7 @@ def _build(problem: Problem, run: Run) -> Reach:
             table[index] = _first_beyond(problem, rules)
         else:
             last = _last_within(problem, rules)
-            table[index] = _first_reaching(last) if purpose == FLOOR else last
+            table[index] = first_reaching(last) if purpose == FLOOR else last
     return Reach(table, by_guard)
 
 
@@ -97,7 +97,7 @@ def _first_beyond(problem: Problem, rules: tuple[int, ...]) -> Ints:
     return first
 
 
-def _first_reaching(last_within: Ints) -> Ints:
+def first_reaching(last_within: Ints) -> Ints:
     ends_before = np.bincount(last_within + 1, minlength=len(last_within) + 1)[:-1]
     return np.cumsum(ends_before, dtype=np.int32)
 

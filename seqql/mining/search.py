@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from seqql.results.patterns.store import Patterns
 
 UNBOUNDED = 2**62
 EVERY, CLOSED, MAXIMAL = range(3)
+Count = TypeVar("Count", int, Ints)
 
 
 class Goal(NamedTuple):
@@ -33,8 +34,8 @@ class Goal(NamedTuple):
     first_lane: int = 0
     second_lane: int = 0
 
-    def needed_support(self, length: int) -> int:
-        return self.min_support + (length > self.tie_length)
+    def needed_support(self, length: Count) -> Count:
+        return cast(Count, self.min_support + (length > self.tie_length))
 
 
 class Level(NamedTuple):
@@ -47,6 +48,13 @@ class Level(NamedTuple):
     seconds: float | None = None
 
 
+class Filtered(NamedTuple):
+    """The work of the recognizer within a search."""
+
+    candidates: int
+    seconds: float
+
+
 @dataclass(frozen=True)
 class Found:
     """Patterns of one length come in the order of their items. `support` is None where the recognizer must count."""
@@ -55,10 +63,11 @@ class Found:
     support: Ints | None = None
     other_support: Ints | None = None  # among the outsiders, if the search counted them
     levels: Sequence[Level] = field(default_factory=list)
+    filtered: Filtered | None = None
 
     def take(self, rows: Ints) -> Found:
         support, other = (None if counts is None else counts[rows] for counts in (self.support, self.other_support))
-        return Found(self.patterns.take(rows), support, other, self.levels)
+        return Found(self.patterns.take(rows), support, other, self.levels, self.filtered)
 
     def in_order(self) -> Found:
         return self.take(np.argsort(self.patterns.trie().node))

@@ -15,7 +15,7 @@ from seqql.kernel import Ints, helper, in_place_kernel
 from seqql.mining import frontier as pending
 from seqql.mining.depth_first import Advance, depth_first
 from seqql.mining.endings import Endings, endings_of, most_with_one_ending
-from seqql.mining.frontier import Frontier, enter, has_room, may_extend, may_go_on, needed_support, push, record
+from seqql.mining.frontier import Frontier, add_site, enter, has_room, may_extend, may_go_on, needed_support, push, record
 from seqql.mining.matches import (
     ANCHOR_STEP,
     CEILING_STEP,
@@ -33,9 +33,11 @@ from seqql.mining.matches import (
     support_of,
     tidy,
 )
-from seqql.mining.reach import CEILING, EARLIEST, FLOOR, HORIZON, LATEST, SPAN_END, Reach, reach_of
+from seqql.mining.post_filter import PostFilter
+from seqql.mining.reach import CEILING, EARLIEST, FLOOR, HORIZON, LATEST, SPAN_BEGIN, SPAN_END, Reach, reach_of
 from seqql.mining.relaxation import left_out_of_growth
 from seqql.mining.search import UNBOUNDED, Found, Goal
+from seqql.mining.uniform import limits_of
 from seqql.mining.viability import soonest_ends
 from seqql.recognizer.problem import (
     ANY_TERM,
@@ -80,12 +82,15 @@ class Shape(NamedTuple):
     reach: Reach
     soonest_end: Ints
     endings: Endings
+    step_back: Ints  # the first step of the element before one that ends here, or of that element itself
 
 
 def search(problem: Problem, goal: Goal, run: Run) -> Found:
     reach = reach_of(problem, run)
-    shape = Shape(problem.automaton, problem.terms, reach, soonest_ends(problem, reach, run), endings_of(problem))
     ground = _ground(problem, goal)
+    step_back = reach.table[0, :0] if ground.is_exact else limits_of(problem, run).step_back()
+    soonest_end = soonest_ends(problem, reach, run)
+    shape = Shape(problem.automaton, problem.terms, reach, soonest_end, endings_of(problem), step_back)
     first_steps = problem.sequences.object_start[:-1][problem.role != IGNORED]
     frame = np.repeat(first_steps[::-1], ground.columns)
     frame[STATE :: ground.columns] = 0
@@ -103,8 +108,8 @@ def search(problem: Problem, goal: Goal, run: Run) -> Found:
         )
         return partial(_advance, goal, problem.hierarchy, ground, shape, scratch)
 
-    found = depth_first(new_kernel, root, frame, goal, problem.longest_object, run)
-    return found if ground.is_exact else Found(found.patterns, levels=found.levels)
+    post_filter = None if ground.is_exact else PostFilter(problem, goal, run, OUTSIDER in problem.role)
+    return depth_first(new_kernel, root, frame, goal, problem.longest_object, run, post_filter)
 
 
 def _ground(problem: Problem, goal: Goal) -> Ground:
@@ -183,7 +188,8 @@ def _advance(
             support, other_support = support_of(ground, accepting, source, begin, end, True)
             if not counts_itself(ground):
                 support = min(most, points_so_far) if support + other_support else 0
-            record(frontier, goal, length, support, other_support)
+            if record(frontier, goal, length, support, other_support):
+                _add_sites(ground, shape, frontier, path[length, pending.SIZE], source, begin, end)
         if extensions:
             pending.sort_numbers(scratch.items, extensions)
             frame_end = free + size
@@ -231,6 +237,17 @@ def _bounds(
         return covered // length, covered // length
     # A minimal window is known by its first point, and an overlapping occurrence by any new one.
     return covered, covered + later * (start_may_move or method != MINIMAL_WINDOWS)
+
+
+@helper
+def _add_sites(ground: Ground, shape: Shape, frontier: Frontier, size: int, source: Ints, begin: int, end: int) -> None:
+    """A match keeps only its latest start, so its site reaches back as far as the limits allow."""
+    for at in range(end - ground.columns, begin - 1, -ground.columns):
+        if shape.automaton.accepting[source[at + STATE]]:
+            first = last = source[at + LAST] + 0
+            for _ in range(size - (ground.columns == FLAT_COLUMNS)):
+                first = shape.step_back[first]
+            add_site(frontier, max(first, shape.reach.table[SPAN_BEGIN, last]), last)
 
 
 @helper

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqql.kernel import Ints
-from seqql.mining.reach import CEILING, EARLIEST, FLOOR, LATEST, reach_of, span_tables
+from seqql.mining.reach import CEILING, EARLIEST, FLOOR, LATEST, first_reaching, reach_of, span_tables
 from seqql.mining.relaxation import ENDS, SHAPE, left_out_of_growth
 from seqql.mining.search import UNBOUNDED, Found, Goal
 from seqql.mining.spelling import events_fitting
@@ -45,6 +45,10 @@ class Limits(NamedTuple):
     def has_max_gap(self) -> bool:
         """If so, a pattern can be more frequent than what is left of it without a middle element."""
         return bool((self.latest < self.span_end).any())
+
+    def step_back(self) -> Ints:
+        """For each step, the first step of the element that ends there, or of the one before it."""
+        return np.minimum(first_reaching(self.latest), self.floor)
 
 
 def limits_of(problem: Problem, run: Run) -> Limits:

@@ -44,7 +44,7 @@ class Search:
     def __call__(self, problem: Problem, goal: Goal, run: Run) -> Found:
         goal = goal if self.prunes_closed else goal._replace(condense=EVERY)
         found: Found = import_module(f"seqql.mining.{self.module}").search(problem, goal, run, *self.options)
-        return Found(found.patterns, levels=found.levels) if self.left_out else found
+        return Found(found.patterns, levels=found.levels) if self.left_out and not found.filtered else found
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,8 @@ def _require_sequence(problem: Problem) -> None:
 def _prefixspan(problem: Problem) -> Search:
     _require_sequence(problem)
     left_out = relaxation.left_out_of_growth(problem)
-    if relaxation.is_untimed(problem):
-        prunes_closed = problem.shape_is_free and not left_out
+    if not left_out and relaxation.is_untimed(problem):
+        prunes_closed = problem.shape_is_free
         return Search("prefixspan", "projection on first matches, with equal suffixes merged", left_out, prunes_closed)
     return Search("timed_prefixspan", "projection on the partial matches of the timed automaton", left_out)
 

@@ -14,6 +14,7 @@ from seqql.recognizer.network import (
     FOUND,
     FOUND_STEP,
     HIGH,
+    INEXACT,
     LIST_END,
     LOW,
     MISFIT,
@@ -38,21 +39,26 @@ from seqql.recognizer.problem import (
     windows_between,
 )
 
-# Two more methods count probes, which are stretches of steps: those that hold an occurrence, and those at whose
-# first step one starts. By DISTINCT, a probe is the step and the posting of a point that is taken from the outset.
-PROBES_HOLDING, PROBES_STARTING = 6, 7
+# Two more methods count sites, which may then overlap: those that hold an occurrence, and those at whose first step
+# one starts.
+SITES_HOLDING, SITES_STARTING = 6, 7
 NO_LIMIT = 2**62
 
 
 class Objects(NamedTuple):
-    """Count in the objects of `begin:end` that have the wanted role."""
+    """Count in the objects that have the wanted role."""
 
     start: Ints
     of_step: Ints
     role: Ints
     wanted_role: int
-    begin: int
-    end: int
+
+
+class Sites(NamedTuple):
+    """The stretches of steps to look in. Those of one pattern rise, and each of its occurrences lies within one."""
+
+    of_pattern: Ints  # [pattern, (begin, end)]
+    steps: Ints  # [site, (first, last)]
 
 
 class Batch(NamedTuple):
@@ -61,8 +67,9 @@ class Batch(NamedTuple):
     offsets: Ints
     items: Ints
     posting_start: Ints
-    probe_range: Ints  # [pattern, (begin, end)]
-    probes: Ints  # [probe, (first step, last step)], rising within a range
+    sites: Sites
+    taken_range: Ints  # [pattern, (begin, end)]
+    taken: Ints  # rows of (step, posting), rising within a range: the points that DISTINCT may not use
     as_prefixes: bool  # count by the network alone, which no extension can beat
     lists: bool
     row_limit: int
@@ -76,71 +83,100 @@ def count_patterns(
     batch: Batch, objects: Objects, counting: Counting, layout: Layout, scene: Scene, network: Network, judge: Judge
 ) -> int:
     """Fill in `batch.support`. Returns the room that `listed` needs; with less than that, the results are void."""
-    slots, rules, timing = network.slots, scene.timing.rules, scene.timing
+    slots, method, sites = network.slots, counting.method, batch.sites.steps
     written = room_needed = rows = 0
     for pattern in range(len(batch.support)):
         length = batch.offsets[pattern + 1] - batch.offsets[pattern]
-        reading = read_pattern(batch.items, batch.offsets[pattern], length, judge.automaton, scene.terms, network)
-        if reading == MISFIT:
-            continue
-        if layout.form == SEQUENCE:
-            exact = bond_sequence(length, reading == EXACT, batch.as_prefixes, judge.automaton, rules, network)
-        else:
-            exact = bond_unordered(length, layout, judge.hierarchy, rules, network)
-        exact &= reading == EXACT and len(judge.row_tests.row_start) == 0
-        exact &= len(timing.may_start) == 0 or slots[0, MUST_START] != 0
-        exact &= len(timing.may_end) == 0 or slots[slots[length - 1, ELEMENT], MUST_END] != 0
-        for slot in range(length):
-            slots[slot, OBJECT_LOW] = batch.posting_start[slots[slot, EVENT]]
-            slots[slot, LIST_END] = batch.posting_start[slots[slot, EVENT] + 1]
-        probe, probe_end = batch.probe_range[pattern, 0], batch.probe_range[pattern, 1]
-        candidate = _next_object(objects, scene.step, slots, length, objects.begin)
-        while candidate < objects.end and rows < batch.row_limit and not judge.stop[0]:
-            first_step, last_step = objects.start[candidate], objects.start[candidate + 1] - 1
-            probe = skip_to(batch.probes[:, 0], probe, probe_end, first_step)
-            count, end = _count_object(
-                batch,
-                counting,
-                scene,
-                network,
-                judge,
-                length,
-                exact or batch.as_prefixes,
-                last_step,
-                probe,
-                probe_end,
-                written,
+        fit = _prepare(batch, pattern, layout, scene, network, judge)
+        site, sites_end = batch.sites.of_pattern[pattern, 0], batch.sites.of_pattern[pattern, 1]
+        taken, taken_end = batch.taken_range[pattern, 0], batch.taken_range[pattern, 1]
+        reached = 0
+        while fit != MISFIT and rows < batch.row_limit and not judge.stop[0]:
+            site, first_step, last_step = _next_stretch(
+                objects, sites, site, sites_end, reached, method == WINDOWS, scene.step, slots, length
+            )
+            if site == sites_end:
+                break
+            while taken < taken_end and batch.taken[taken, 0] <= last_step:
+                scene.taken[batch.taken[taken, 1]] = batch.taken[taken, 0] >= first_step
+                taken += 1
+            count, end = _count_stretch(
+                batch, counting, scene, network, judge, length, fit == EXACT, first_step, last_step, written
             )
             batch.support[pattern] += count
             room_needed = max(room_needed, end)
             if batch.lists:
                 rows += count
                 written += count * length
-            candidate = _next_object(objects, scene.step, slots, length, candidate + 1)
+            if method >= SITES_HOLDING:
+                site += 1
+            else:
+                reached = objects.start[objects.of_step[last_step] + 1] if method == OBJECTS and count else last_step + 1
     return room_needed
 
 
 @helper
-def _next_object(objects: Objects, step: Ints, slots: Ints, length: int, candidate: int) -> int:
-    """The first object from this one on that has all the pattern's events. Leaves OBJECT_LOW at its postings."""
-    slot = agreeing = 0
-    while candidate < objects.end and agreeing < length:
-        if objects.role[candidate] != objects.wanted_role:
-            candidate += 1
-            continue
-        posting = skip_to(step, slots[slot, OBJECT_LOW], slots[slot, LIST_END], objects.start[candidate])
-        slots[slot, OBJECT_LOW] = posting
-        if posting == slots[slot, LIST_END]:
-            return objects.end
-        if step[posting] < objects.start[candidate + 1]:
-            slot, agreeing = slot + 1 if slot + 1 < length else 0, agreeing + 1
-        else:
-            candidate, agreeing = objects.of_step[step[posting]], 0
-    return candidate
+def _prepare(batch: Batch, pattern: int, layout: Layout, scene: Scene, network: Network, judge: Judge) -> int:
+    """Make the pattern's network. The result says whether the shape spells it, and whether the network says all."""
+    slots, timing, length = network.slots, scene.timing, batch.offsets[pattern + 1] - batch.offsets[pattern]
+    reading = read_pattern(batch.items, batch.offsets[pattern], length, judge.automaton, scene.terms, network)
+    if reading == MISFIT:
+        return MISFIT
+    if layout.form == SEQUENCE:
+        exact = bond_sequence(length, reading == EXACT, batch.as_prefixes, judge.automaton, timing.rules, network)
+    else:
+        exact = bond_unordered(length, layout, judge.hierarchy, timing.rules, network)
+    exact &= reading == EXACT and len(judge.row_tests.row_start) == 0
+    exact &= len(timing.may_start) == 0 or slots[0, MUST_START] != 0
+    exact &= len(timing.may_end) == 0 or slots[slots[length - 1, ELEMENT], MUST_END] != 0
+    for slot in range(length):
+        slots[slot, OBJECT_LOW] = batch.posting_start[slots[slot, EVENT]]
+        slots[slot, LIST_END] = batch.posting_start[slots[slot, EVENT] + 1]
+    return EXACT if exact or batch.as_prefixes else INEXACT
 
 
 @helper
-def _count_object(
+def _next_stretch(
+    objects: Objects,
+    sites: Ints,
+    site: int,
+    sites_end: int,
+    reached: int,
+    whole_objects: bool,
+    step: Ints,
+    slots: Ints,
+    length: int,
+) -> tuple[int, int, int]:
+    """The next part of a site within one object that has all the pattern's events and ends at `reached` or later.
+
+    Returns the site and the part's first and last steps, and leaves OBJECT_LOW at its postings. Windows can be shared
+    between sites, so they are counted in whole objects.
+    """
+    slot, agreeing, first, last = length - 1, 0, 0, 0
+    while agreeing < length:
+        if agreeing == 0:
+            site = skip_to(sites[:, 1], site, sites_end, reached)
+            if site == sites_end:
+                break
+            member = objects.of_step[max(reached, sites[site, 0])]
+            first, last = objects.start[member] + 0, objects.start[member + 1] - 1
+            if objects.role[member] != objects.wanted_role:
+                reached = last + 1
+                continue
+            if not whole_objects:
+                first, last = max(first, sites[site, 0]), min(last, sites[site, 1])
+        posting = slots[slot, OBJECT_LOW] = skip_to(step, slots[slot, OBJECT_LOW], slots[slot, LIST_END], first)
+        if posting == slots[slot, LIST_END]:
+            return sites_end, first, last
+        if step[posting] <= last:
+            slot, agreeing = slot - 1 if slot else length - 1, agreeing + 1
+        else:
+            reached, agreeing = step[posting] + 0, 0
+    return site, first, last
+
+
+@helper
+def _count_stretch(
     batch: Batch,
     counting: Counting,
     scene: Scene,
@@ -148,41 +184,34 @@ def _count_object(
     judge: Judge,
     length: int,
     exact: bool,
+    first_step: int,
     last_step: int,
-    probe: int,
-    probe_end: int,
     listed_from: int,
 ) -> tuple[int, int]:
     """Each turn finds an occurrence, counts it, and raises the cursors past it. Returns the count and the room used."""
     slots, method = network.slots, counting.method
     by_windows = method in (WINDOWS, MINIMAL_WINDOWS)
-    by_probes = method >= PROBES_HOLDING
     in_scan_order = batch.lists or method in (DISTINCT, OVERLAPPING)
     # STARTS and OVERLAPPING ask for the first occurrence through each point of one slot.
     pinned = counting.root if method == STARTS else 0 if method == OVERLAPPING else -1
     count, written, previous_first, previous_last, starter = 0, listed_from, -NO_LIMIT, -1, 0
     _rewind(slots, length, last_step)
-    while method == DISTINCT and probe < probe_end and batch.probes[probe, 0] <= last_step:
-        scene.taken[batch.probes[probe, 1]] = True
-        probe += 1
     while not judge.stop[0]:
-        if by_probes:
-            if probe == probe_end or batch.probes[probe, 0] > last_step:
-                break
-            for slot in range(length):
-                slots[slot, LOW] = skip_to(scene.step, slots[slot, LOW], slots[slot, LIST_END], batch.probes[probe, 0])
-                slots[slot, HIGH] = batch.probes[probe, 0 if method == PROBES_STARTING and slot == starter else 1]
+        if method == SITES_STARTING:
+            slots[starter, HIGH] = first_step
         possible = found = settle(scene, slots, network.bonds, length)
         if possible and not exact:
             if pinned >= 0:
                 slots[pinned, HIGH] = slots[pinned, FOUND_STEP]
             found = refine(scene, network, judge, length, by_windows, in_scan_order)
 
-        if by_probes:
+        if method >= SITES_HOLDING:
             count += found
-            starter += 1
-            if found or method == PROBES_HOLDING or slots[starter, ELEMENT] != 0:
-                probe, starter = probe + 1, 0
+            slots[starter, HIGH], starter = last_step, starter + 1
+            if found or method == SITES_HOLDING or slots[starter, ELEMENT] != 0:
+                for slot in range(length):  # the next site goes on from here
+                    slots[slot, OBJECT_LOW] = slots[slot, LOW]
+                break
         elif pinned >= 0:
             if found and method == STARTS:
                 count, written = count + 1, _list(batch, slots, length, written)

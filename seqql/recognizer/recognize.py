@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 
 from seqql.kernel import Ints
 from seqql.recognizer.backtrack import SITUATION_COLUMNS, TRAIL_COLUMNS, Judge
-from seqql.recognizer.counting import NO_LIMIT, Batch, Objects, count_patterns
+from seqql.recognizer.counting import NO_LIMIT, Batch, Objects, Sites, count_patterns
 from seqql.recognizer.cursors import Scene
 from seqql.recognizer.network import SLOT_COLUMNS, Network
 from seqql.recognizer.postings import Postings, postings_of
@@ -20,6 +22,7 @@ from seqql.runtime import Run
 POSTINGS_PER_TASK = 100_000  # below this, a task costs more to start than to do
 TASKS_PER_THREAD = 8
 SITUATIONS = 1 << 16
+FIRST_ROOM = 1 << 22  # for listed steps
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,16 @@ class Occurrences:
         return Occurrences(self.pattern[rows], offsets_of(lengths), self.steps[ranges(self.offsets[rows], lengths)])
 
 
+class Task(NamedTuple):
+    rows: slice  # of the patterns
+    sites: Sites
+
+
+class Listing(NamedTuple):
+    row_limit: int
+    sizes: list[int]  # of the lists that its tasks have made so far
+
+
 @dataclass(frozen=True)
 class Recognizer:
     """With `as_prefixes`, it keeps only to the limits that no extension of a pattern can escape, and counts more."""
@@ -54,79 +67,80 @@ class Recognizer:
     postings: Postings | None = None
     probes: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int32))
 
-    def count(self, patterns: Patterns, probe_range: Ints | None = None) -> Ints:
+    def count(self, patterns: Patterns, sites: Sites | None = None) -> Ints:
         support = np.zeros(len(patterns), np.int64)
-        for begin, counts, _ in self._recognize(patterns, probe_range, lists=False):
-            support[begin : begin + len(counts)] += counts
+        tasks = self._tasks(patterns, sites)
+        for task, (counts, _) in zip(tasks, self.run.map(partial(self._do, patterns), tasks, "counting"), strict=True):
+            support[task.rows] += counts
         return support
 
-    def occurrences(
-        self, patterns: Patterns, row_limit: int = NO_LIMIT, probe_range: Ints | None = None
-    ) -> Occurrences:
+    def count_on_this_thread(self, patterns: Patterns, sites: Sites) -> Ints:
+        return self._do(patterns, Task(slice(0, len(patterns)), sites))[0]
+
+    def occurrences(self, patterns: Patterns, row_limit: int = NO_LIMIT, probe_range: Ints | None = None) -> Occurrences:
         """The counted occurrences. After `row_limit` of them, it may stop at the end of any object."""
-        parts = self._recognize(patterns, probe_range, lists=True, row_limit=row_limit)
-        pattern = np.concatenate([np.repeat(begin + np.arange(len(counts)), counts) for begin, counts, _ in parts])
-        return Occurrences(pattern, offsets_of(patterns.lengths[pattern]), np.concatenate([part[2] for part in parts]))
+        tasks = self._tasks(patterns, None, is_split=row_limit == NO_LIMIT)
+        work = partial(self._do, patterns, listing=Listing(row_limit, []), taken_range=probe_range)
+        counts, steps = zip(*self.run.map(work, tasks, "counting"), strict=True)
+        rows = [np.arange(len(patterns))[task.rows] for task in tasks]
+        pattern = np.repeat(np.concatenate(rows), np.concatenate(counts))
+        return Occurrences(pattern, offsets_of(patterns.lengths[pattern]), np.concatenate(steps))
 
-    def _recognize(
-        self, patterns: Patterns, probe_range: Ints | None, lists: bool, row_limit: int = NO_LIMIT
-    ) -> list[tuple[int, Ints, Ints]]:
-        if not len(patterns):
-            return [(0, np.zeros(0, np.int64), np.zeros(0, np.int32))]
-        problem, method = self.problem, self.problem.counting.method
+    def _do(
+        self, patterns: Patterns, task: Task, listing: Listing | None = None, taken_range: Ints | None = None
+    ) -> tuple[Ints, Ints]:
+        """The supports of the task's patterns and, if they are listed, the steps of their occurrences."""
+        problem, method, lengths = self.problem, self.problem.counting.method, patterns.lengths[task.rows]
+        if not len(lengths):
+            return np.zeros(0, np.int64), np.zeros(0, np.int32)
         postings = self.postings or postings_of(problem)
-        objects = Objects(problem.sequences.object_start, problem.step_object, problem.role, self.role, 0, 0)
-        all_probes = np.zeros((len(patterns), 2), np.int64) if probe_range is None else probe_range
-        longest = int(patterns.lengths.max())
-        widest = int(patterns.widths.max()) if problem.has_spread else 1
-        listed_sizes: list[int] = []
-
-        def work(task: tuple[tuple[int, int], tuple[int, int]]) -> tuple[int, Ints, Ints]:
-            (begin, end), (first_object, end_object) = task
-            taken = np.zeros(len(postings.step) * (method == DISTINCT), np.bool_)
-            scene = Scene(postings.step, postings.point, taken, problem.timing, problem.terms)
-            network, judge = self.scratch(longest, widest)
-            best_through = np.zeros(len(postings.step) * (method == OVERLAPPING), np.int64)
-            mine = objects._replace(begin=first_object, end=end_object)
-            room = 1 << 22 if lists or method == OVERLAPPING else 0
-            while True:
-                support, listed = np.zeros(end - begin, np.int64), np.empty(room, np.int32)
-                offsets, probe_ranges = patterns.offsets[begin : end + 1], all_probes[begin:end]
-                batch = Batch(
-                    offsets,
-                    patterns.items,
-                    postings.start,
-                    probe_ranges,
-                    self.probes,
-                    self.as_prefixes,
-                    lists,
-                    row_limit,
-                    support,
-                    listed,
-                    best_through,
-                )
-                needed = count_patterns(batch, mine, problem.counting, problem.layout, scene, network, judge)
-                listed_sizes.append(needed * lists)
-                self.run.reserve(4 * needed + 16 * sum(listed_sizes), "the list of occurrences", "add a LIMIT")
-                if needed <= room:
-                    return begin, support, listed[: support @ patterns.lengths[begin:end] * lists].copy()
-                room = needed
-
-        tasks = (
-            self._tasks(patterns, postings) if row_limit == NO_LIMIT else [((0, len(patterns)), (0, len(problem.role)))]
+        objects = Objects(problem.sequences.object_start, problem.step_object, problem.role, self.role)
+        taken = np.zeros(len(postings.step) * (method == DISTINCT), np.bool_)
+        scene = Scene(postings.step, postings.point, taken, problem.timing, problem.terms)
+        network, judge = self.scratch(int(lengths.max()), int(patterns.widths.max()) if problem.has_spread else 1)
+        batch = Batch(
+            offsets=patterns.offsets[task.rows.start : task.rows.stop + 1],
+            items=patterns.items,
+            posting_start=postings.start,
+            sites=task.sites,
+            taken_range=np.zeros((len(lengths), 2), np.int64) if taken_range is None else taken_range[task.rows],
+            taken=self.probes,
+            as_prefixes=self.as_prefixes,
+            lists=listing is not None,
+            row_limit=listing.row_limit if listing else NO_LIMIT,
+            support=np.zeros(len(lengths), np.int64),
+            listed=np.empty(FIRST_ROOM if listing or method == OVERLAPPING else 0, np.int32),
+            best_through=np.zeros(len(postings.step) * (method == OVERLAPPING), np.int64),
         )
-        return self.run.map(work, tasks, "counting")
+        sizes = listing.sizes if listing else []
+        while True:
+            needed = count_patterns(batch, objects, problem.counting, problem.layout, scene, network, judge)
+            sizes.append(needed * batch.lists)
+            self.run.reserve(4 * needed + 16 * sum(sizes), "the list of occurrences", "add a LIMIT")
+            if needed <= len(batch.listed):
+                return batch.support, batch.listed[: batch.support @ lengths * batch.lists].copy()
+            batch = batch._replace(support=np.zeros_like(batch.support), listed=np.empty(needed, np.int32))
 
-    def _tasks(self, patterns: Patterns, postings: Postings) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    def _tasks(self, patterns: Patterns, sites: Sites | None, is_split: bool = True) -> list[Task]:
         """Runs of patterns of about equal cost. A few costly patterns are split by object instead."""
-        cost = np.cumsum(np.add.reduceat(np.diff(postings.start)[patterns.events] + 10, patterns.offsets[:-1]))
-        wanted = int(np.clip(cost[-1] // POSTINGS_PER_TASK, 1, TASKS_PER_THREAD * self.run.settings.threads))
         object_start = self.problem.sequences.object_start
-        if len(patterns) < wanted:
-            pattern_cuts, object_cuts = np.arange(len(patterns) + 1), _cuts(object_start[1:], wanted // len(patterns))
-        else:
-            pattern_cuts, object_cuts = _cuts(cost, wanted), np.array([0, len(object_start) - 1])
-        return list(product(pairwise(pattern_cuts.tolist()), pairwise(object_cuts.tolist())))
+        pattern_cuts, object_cuts = np.array([0, len(patterns)]), np.array([0, len(object_start) - 1])
+        if is_split and len(patterns):
+            points = np.diff((self.postings or postings_of(self.problem)).start)
+            cost = np.cumsum(np.add.reduceat(points[patterns.events] + 10, patterns.offsets[:-1]))
+            wanted = int(np.clip(cost[-1] // POSTINGS_PER_TASK, 1, TASKS_PER_THREAD * self.run.settings.threads))
+            if len(patterns) < wanted and not sites:
+                pattern_cuts, object_cuts = np.arange(len(patterns) + 1), _cuts(object_start[1:], wanted // len(patterns))
+            else:
+                pattern_cuts = _cuts(cost, wanted)
+        runs = [slice(begin, end) for begin, end in pairwise(pattern_cuts.tolist())]
+        if sites:
+            return [Task(rows, sites._replace(of_pattern=sites.of_pattern[rows])) for rows in runs]
+        shares = np.column_stack([object_start[object_cuts[:-1]], object_start[object_cuts[1:]] - 1])
+        return [
+            Task(rows, Sites(np.tile([share, share + 1], (rows.stop - rows.start, 1)), shares))
+            for rows, share in product(runs, range(len(shares)))
+        ]
 
     def scratch(self, longest: int, widest: int) -> tuple[Network, Judge]:
         problem, automaton = self.problem, self.problem.automaton

@@ -91,7 +91,7 @@ class Patterns:
     def sizes(self) -> NDArray[np.int64]:
         return np.diff(self.first_element)
 
-    @property
+    @cached_property
     def widths(self) -> NDArray[np.int64]:
         return np.maximum.reduceat(np.diff(self.element_offsets), self.first_element[:-1])
 
