@@ -12,6 +12,7 @@ from seqql.recognizer.problem import (
     AT_LEAST,
     AT_MOST,
     BASE,
+    LATER,
     NONE_BETWEEN,
     PREVIOUS,
     SELF,
@@ -60,11 +61,12 @@ def _build(problem: Problem, run: Run) -> Reach:
         return rows.setdefault((purpose, tuple(np.flatnonzero(rules).tolist())), len(rows))
 
     def guard_rows(guard: Ints) -> list[int]:
+        """The span limits every later element too, so a guard with no limit of its own shares its row."""
         spread = guard & (base == SELF) | span
         return [
             row(EARLIEST, guard & (base == PREVIOUS) & (test == AT_LEAST)),
-            row(LATEST, guard & (base == PREVIOUS) & is_upper),
-            row(LATEST, guard & (base == ANCHOR) & is_upper),
+            row(LATEST, guard & (base == PREVIOUS) & is_upper | span & guard[LATER]),
+            row(LATEST, guard & (base == ANCHOR) & is_upper | span),
             *([row(FLOOR, spread), row(LATEST, spread)] if problem.has_spread else [0, 0]),
         ]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from seqql.mining.shape_table import shape_table
+from seqql.mining.untimed.shape_table import shape_table
 from seqql.recognizer.problem import (
     AT_LEAST,
     BASE,
@@ -43,8 +43,6 @@ def left_out_of_growth(problem: Problem) -> list[str]:
 
 def is_untimed(problem: Problem) -> bool:
     """Whether the first match of a pattern in each object says as much as growth can learn from all its matches."""
-    own_rules, timing = problem.timing.rules[LATER + 1 :], problem.timing
-    only_lower_spans = ((own_rules[:, BASE] == WHOLE) & (own_rules[:, TEST] == AT_LEAST)).all()
-    if problem.counting.method != OBJECTS or not only_lower_spans or len(timing.may_start) or len(timing.may_end):
-        return False
-    return shape_table(problem) is not None
+    timing = problem.timing
+    has_limits = len(timing.rules) > LATER + 1 or len(timing.may_start) or len(timing.may_end)
+    return problem.counting.method == OBJECTS and not has_limits and shape_table(problem) is not None

@@ -89,9 +89,9 @@ def _prefixspan(problem: Problem) -> Search:
     _require_sequence(problem)
     left_out = relaxation.left_out_of_growth(problem)
     if not left_out and relaxation.is_untimed(problem):
-        prunes_closed = problem.shape_is_free
-        return Search("prefixspan", "projection on first matches, with equal suffixes merged", left_out, prunes_closed)
-    return Search("timed_prefixspan", "projection on the partial matches of the timed automaton", left_out)
+        method = "projection on first matches, with equal suffixes merged"
+        return Search("untimed.prefixspan", method, left_out, prunes_closed=problem.shape_is_free)
+    return Search("timed.prefixspan", "projection on the partial matches of the timed automaton", left_out)
 
 
 def _tag(problem: Problem) -> Search:

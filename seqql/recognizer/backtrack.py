@@ -59,6 +59,7 @@ ELEMENT_GUARD, ANCHOR_SLOT, STATE, FIRST, LAST, START, FINISH = range(8, 15)
 TRAIL_COLUMNS = 15
 SITUATION_COLUMNS = 8  # before the tallies
 HOLDS, FAILS, TOO_LATE = range(3)
+UNRECORDED_TRIES = 32  # most searches end sooner, and the table costs more than a try
 
 
 class Judge(NamedTuple):
@@ -76,15 +77,20 @@ class Judge(NamedTuple):
 
 
 @subroutine
-def refine(scene: Scene, network: Network, judge: Judge, length: int, soonest_end: bool, first_in_scan: bool) -> bool:
-    """Put in FOUND a true occurrence between LOW and HIGH: one that ends soonest, the first in scan order, or any."""
+def refine(
+    scene: Scene, network: Network, judge: Judge, length: int, only_rows: bool, soonest_end: bool, first_in_scan: bool
+) -> bool:
+    """Put in FOUND a true occurrence between LOW and HIGH: one that ends soonest, the first in scan order, or any.
+
+    With `only_rows`, every choice of steps that keeps the bonds is known to fit the shape.
+    """
     slots, trail = network.slots, judge.trail
     for slot in range(length):
         trail[slot, TRY_LOW], trail[slot, TRY_HIGH] = slots[slot, LOW], slots[slot, HIGH]
     plan_tallies(judge.row_tests, slots[:, EVENT], length, judge.totals, judge.least_to_come)
     found, settled = False, 0
     while True:
-        improved = _exists(scene, network, judge, length)
+        improved = _exists(scene, network, judge, length, only_rows)
         found |= improved
         if found and soonest_end:
             soonest_end = improved
@@ -105,10 +111,10 @@ def refine(scene: Scene, network: Network, judge: Judge, length: int, soonest_en
 
 
 @helper
-def _exists(scene: Scene, network: Network, judge: Judge, length: int) -> bool:
+def _exists(scene: Scene, network: Network, judge: Judge, length: int, only_rows: bool) -> bool:
     slots, trail, tests = network.slots, judge.trail, judge.row_tests
     judge.situations[-1, 0] += 1
-    slot, is_fresh = 0, True
+    slot, is_fresh, tries = 0, True, 0
     while slot >= 0 and not judge.stop[0]:
         if is_fresh:
             trail[slot, POSTING], trail[slot, LIVE] = trail[slot, TRY_LOW] - 1, slots[slot + 1, FIRST_LIVE]
@@ -122,7 +128,10 @@ def _exists(scene: Scene, network: Network, judge: Judge, length: int) -> bool:
                     slot -= 1
                     continue
                 trail[slot, LIVE], trail[slot, IS_HOPEFUL] = slots[slot, FIRST_LIVE], 0
-            verdict = _take_move(scene, network, judge, slot, length)
+                if only_rows:  # any one move will do
+                    trail[slot, LIVE] = slots[slot + 1, FIRST_LIVE] - 1
+            _take_move(network, judge, slot)
+            verdict = HOLDS if only_rows else _test_move(scene, network, judge, slot, length)
             trail[slot, IS_HOPEFUL] |= verdict != TOO_LATE
             if verdict != HOLDS:
                 continue
@@ -139,7 +148,8 @@ def _exists(scene: Scene, network: Network, judge: Judge, length: int) -> bool:
                 slots[item, FOUND], slots[item, FOUND_STEP] = trail[item, POSTING], trail[item, STEP]
             return True
         ends_element = judge.form == SEQUENCE and slots[slot + 1, ELEMENT] == slot + 1
-        if not (ends_element and _was_tried(judge, scene.timing.rules, slot)):
+        tries += 1
+        if not (ends_element and tries > UNRECORDED_TRIES and _was_tried(judge, scene.timing.rules, slot)):
             slot, is_fresh = slot + 1, True
     return False
 
@@ -170,23 +180,30 @@ def _next_step(scene: Scene, network: Network, trail: Ints, slot: int) -> bool:
 
 
 @helper
-def _take_move(scene: Scene, network: Network, judge: Judge, slot: int, length: int) -> int:
-    """Read the slot's step with its move. TOO_LATE says that no later step can take this move either."""
-    slots, trail, moves, timing = network.slots, judge.trail, judge.automaton.moves, scene.timing
+def _take_move(network: Network, judge: Judge, slot: int) -> None:
+    """Note in the trail where the slot's step and move lead."""
+    trail, moves = judge.trail, judge.automaton.moves
+    source, move = network.live[trail[slot, LIVE], SOURCE], network.live[trail[slot, LIVE], MOVE]
+    step, joins = trail[slot, STEP], slot > network.slots[slot, ELEMENT]
+    trail[slot, STATE], trail[slot, ELEMENT_GUARD] = moves[move, TARGET], moves[move, GUARD]
+    trail[slot, START] = min(step, trail[slot - 1, START]) if slot else step
+    trail[slot, FINISH] = max(step, trail[slot - 1, FINISH]) if slot else step
+    trail[slot, FIRST] = min(step, trail[slot - 1, FIRST]) if joins else step
+    trail[slot, LAST] = max(step, trail[slot - 1, LAST]) if joins else step
+    keeps_anchor = joins or judge.automaton.holds_anchor[source]
+    trail[slot, ANCHOR_SLOT] = trail[slot - 1, ANCHOR_SLOT] if keeps_anchor else slot - 1
+
+
+@helper
+def _test_move(scene: Scene, network: Network, judge: Judge, slot: int, length: int) -> int:
+    """TOO_LATE says that no later step can take this move either."""
+    slots, trail, timing = network.slots, judge.trail, scene.timing
     source, move = network.live[trail[slot, LIVE], SOURCE], network.live[trail[slot, LIVE], MOVE]
     if slot and source != trail[slot - 1, STATE]:
         return TOO_LATE
     step, element, event = trail[slot, STEP], slots[slot, ELEMENT], slots[slot, EVENT]
-    if not fits(scene.terms, moves[move, TERM], event, scene.point[trail[slot, POSTING]]):
+    if not fits(scene.terms, judge.automaton.moves[move, TERM], event, scene.point[trail[slot, POSTING]]):
         return FAILS
-    trail[slot, STATE] = moves[move, TARGET]
-    trail[slot, START] = min(step, trail[slot - 1, START]) if slot else step
-    trail[slot, FINISH] = max(step, trail[slot - 1, FINISH]) if slot else step
-    trail[slot, FIRST] = min(step, trail[slot - 1, FIRST]) if slot > element else step
-    trail[slot, LAST] = max(step, trail[slot - 1, LAST]) if slot > element else step
-    trail[slot, ELEMENT_GUARD] = moves[move, GUARD]
-    keeps_anchor = slot > element or judge.automaton.holds_anchor[source]
-    trail[slot, ANCHOR_SLOT] = trail[slot - 1, ANCHOR_SLOT] if keeps_anchor else slot - 1
     is_complete, is_last = slots[slot + 1, ELEMENT] != element, slot == length - 1
     if judge.form != SEQUENCE:
         for other in range(slot):

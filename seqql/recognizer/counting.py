@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from seqql.kernel import Ints, helper, in_place_kernel
+from seqql.prefetch import prefetch
 from seqql.recognizer.backtrack import Judge, refine
 from seqql.recognizer.cursors import Scene, extent, settle, skip_to
 from seqql.recognizer.network import (
     ELEMENT,
     EVENT,
     EXACT,
+    EXACT_BUT_FOR_ROWS,
     FOUND,
     FOUND_STEP,
     HIGH,
@@ -43,6 +45,7 @@ from seqql.recognizer.problem import (
 # one starts.
 SITES_HOLDING, SITES_STARTING = 6, 7
 NO_LIMIT = 2**62
+LOOK_AHEAD = 3  # sites
 
 
 class Objects(NamedTuple):
@@ -97,11 +100,12 @@ def count_patterns(
             )
             if site == sites_end:
                 break
+            _look_ahead(objects, scene, sites[min(site + LOOK_AHEAD, sites_end - 1), 1])
             while taken < taken_end and batch.taken[taken, 0] <= last_step:
                 scene.taken[batch.taken[taken, 1]] = batch.taken[taken, 0] >= first_step
                 taken += 1
             count, end = _count_stretch(
-                batch, counting, scene, network, judge, length, fit == EXACT, first_step, last_step, written
+                batch, counting, scene, network, judge, length, fit, first_step, last_step, written
             )
             batch.support[pattern] += count
             room_needed = max(room_needed, end)
@@ -111,13 +115,21 @@ def count_patterns(
             if method >= SITES_HOLDING:
                 site += 1
             else:
-                reached = objects.start[objects.of_step[last_step] + 1] if method == OBJECTS and count else last_step + 1
+                reached = (
+                    objects.start[objects.of_step[last_step] + 1] if method == OBJECTS and count else last_step + 1
+                )
     return room_needed
 
 
 @helper
+def _look_ahead(objects: Objects, scene: Scene, step: int) -> None:
+    prefetch(objects.of_step, step)
+    prefetch(scene.timing.clocks, step)
+
+
+@helper
 def _prepare(batch: Batch, pattern: int, layout: Layout, scene: Scene, network: Network, judge: Judge) -> int:
-    """Make the pattern's network. The result says whether the shape spells it, and whether the network says all."""
+    """Make the pattern's network, and say how well it fits the problem."""
     slots, timing, length = network.slots, scene.timing, batch.offsets[pattern + 1] - batch.offsets[pattern]
     reading = read_pattern(batch.items, batch.offsets[pattern], length, judge.automaton, scene.terms, network)
     if reading == MISFIT:
@@ -126,13 +138,15 @@ def _prepare(batch: Batch, pattern: int, layout: Layout, scene: Scene, network: 
         exact = bond_sequence(length, reading == EXACT, batch.as_prefixes, judge.automaton, timing.rules, network)
     else:
         exact = bond_unordered(length, layout, judge.hierarchy, timing.rules, network)
-    exact &= reading == EXACT and len(judge.row_tests.row_start) == 0
+    exact &= reading == EXACT
     exact &= len(timing.may_start) == 0 or slots[0, MUST_START] != 0
     exact &= len(timing.may_end) == 0 or slots[slots[length - 1, ELEMENT], MUST_END] != 0
     for slot in range(length):
         slots[slot, OBJECT_LOW] = batch.posting_start[slots[slot, EVENT]]
         slots[slot, LIST_END] = batch.posting_start[slots[slot, EVENT] + 1]
-    return EXACT if exact or batch.as_prefixes else INEXACT
+    if batch.as_prefixes:
+        return EXACT
+    return INEXACT if not exact else EXACT_BUT_FOR_ROWS if len(judge.row_tests.row_start) else EXACT
 
 
 @helper
@@ -183,7 +197,7 @@ def _count_stretch(
     network: Network,
     judge: Judge,
     length: int,
-    exact: bool,
+    fit: int,
     first_step: int,
     last_step: int,
     listed_from: int,
@@ -200,10 +214,10 @@ def _count_stretch(
         if method == SITES_STARTING:
             slots[starter, HIGH] = first_step
         possible = found = settle(scene, slots, network.bonds, length)
-        if possible and not exact:
+        if possible and fit != EXACT:
             if pinned >= 0:
                 slots[pinned, HIGH] = slots[pinned, FOUND_STEP]
-            found = refine(scene, network, judge, length, by_windows, in_scan_order)
+            found = refine(scene, network, judge, length, fit == EXACT_BUT_FOR_ROWS, by_windows, in_scan_order)
 
         if method >= SITES_HOLDING:
             count += found

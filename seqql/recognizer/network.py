@@ -47,7 +47,8 @@ OBJECT_LOW, LOW, HIGH, FOUND, FOUND_STEP = range(9, 14)
 SLOT_COLUMNS = 14
 AHEAD, BEHIND, SHIFT, BOND_CLOCK, BOND_HOLES, BOND_BOUND = range(6)  # the columns of a bond
 SOURCE, MOVE = range(2)  # the columns of a live move
-MISFIT, INEXACT, EXACT = range(3)
+# The shape does not spell the pattern; or its network leaves out some limits, only the tests of rows, or nothing.
+MISFIT, INEXACT, EXACT_BUT_FOR_ROWS, EXACT = range(4)
 
 
 class Network(NamedTuple):

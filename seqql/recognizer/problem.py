@@ -95,6 +95,7 @@ class RowTests(NamedTuple):
 
 
 OBJECTS, WINDOWS, MINIMAL_WINDOWS, OVERLAPPING, DISTINCT, STARTS = range(6)
+LONG_AGO = -(2**62)
 
 
 class Counting(NamedTuple):

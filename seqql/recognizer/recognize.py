@@ -77,7 +77,9 @@ class Recognizer:
     def count_on_this_thread(self, patterns: Patterns, sites: Sites) -> Ints:
         return self._do(patterns, Task(slice(0, len(patterns)), sites))[0]
 
-    def occurrences(self, patterns: Patterns, row_limit: int = NO_LIMIT, probe_range: Ints | None = None) -> Occurrences:
+    def occurrences(
+        self, patterns: Patterns, row_limit: int = NO_LIMIT, probe_range: Ints | None = None
+    ) -> Occurrences:
         """The counted occurrences. After `row_limit` of them, it may stop at the end of any object."""
         tasks = self._tasks(patterns, None, is_split=row_limit == NO_LIMIT)
         work = partial(self._do, patterns, listing=Listing(row_limit, []), taken_range=probe_range)
@@ -130,7 +132,10 @@ class Recognizer:
             cost = np.cumsum(np.add.reduceat(points[patterns.events] + 10, patterns.offsets[:-1]))
             wanted = int(np.clip(cost[-1] // POSTINGS_PER_TASK, 1, TASKS_PER_THREAD * self.run.settings.threads))
             if len(patterns) < wanted and not sites:
-                pattern_cuts, object_cuts = np.arange(len(patterns) + 1), _cuts(object_start[1:], wanted // len(patterns))
+                pattern_cuts, object_cuts = (
+                    np.arange(len(patterns) + 1),
+                    _cuts(object_start[1:], wanted // len(patterns)),
+                )
             else:
                 pattern_cuts = _cuts(cost, wanted)
         runs = [slice(begin, end) for begin, end in pairwise(pattern_cuts.tolist())]

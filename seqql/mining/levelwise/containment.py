@@ -12,11 +12,10 @@ import numpy as np
 
 from seqql.kernel import Ints, helper, in_place_kernel
 from seqql.mining.levelwise.tree import Tree, tree_of
-from seqql.mining.matches import LONG_AGO
 from seqql.mining.uniform import Limits, countable, limits_of
 from seqql.recognizer.cursors import skip_to
 from seqql.recognizer.postings import postings_of
-from seqql.recognizer.problem import OBJECTS, Counting, Problem, windows_between
+from seqql.recognizer.problem import LONG_AGO, OBJECTS, Counting, Problem, windows_between
 from seqql.results.patterns.store import KIND_BITS, KIND_MASK, SAME
 from seqql.runtime import Run
 

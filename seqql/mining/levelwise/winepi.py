@@ -16,11 +16,10 @@ from seqql.mining.levelwise.joins import by_blocks, by_multiset_blocks
 from seqql.mining.levelwise.levels import Levelwise
 from seqql.mining.levelwise.pruning import Sieve
 from seqql.mining.levelwise.tree import Tree, tree_of
-from seqql.mining.matches import LONG_AGO
 from seqql.mining.reach import span_tables
 from seqql.mining.search import Found, Goal
 from seqql.mining.uniform import countable, narrowed, with_splits
-from seqql.recognizer.problem import MULTISET, Counting, Problem, windows_between
+from seqql.recognizer.problem import LONG_AGO, MULTISET, Counting, Problem, windows_between
 from seqql.results.patterns.store import KIND_BITS, KIND_MASK, SAME, offsets_of
 from seqql.runtime import Run
 

@@ -10,10 +10,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from seqql.kernel import Ints, helper
-from seqql.mining.matches import LONG_AGO
 from seqql.mining.uniform import Limits
 from seqql.recognizer.cursors import skip_to
-from seqql.recognizer.problem import OBJECTS, WINDOWS, Counting, windows_between
+from seqql.recognizer.problem import LONG_AGO, OBJECTS, WINDOWS, Counting, windows_between
 
 
 class IdList(NamedTuple):

@@ -9,13 +9,15 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from seqql.kernel import Flags, Ints, helper
-from seqql.mining.reach import SPAN_BEGIN, SPAN_END
+from seqql.mining.reach import Reach
 from seqql.recognizer.problem import (
+    LONG_AGO,
     MINIMAL_WINDOWS,
-    OBJECTS,
     OUTSIDER,
     WINDOWS,
+    Automaton,
     Counting,
+    Terms,
     windows_between,
 )
 
@@ -23,8 +25,6 @@ from seqql.recognizer.problem import (
 # those all equal LAST and are not stored.
 LAST, STATE, START, ANCHOR_STEP, FIRST, FLOOR_STEP, CEILING_STEP = range(7)
 FLAT_COLUMNS, SPREAD_COLUMNS = 4, 7
-LONG_AGO = -(2**62)
-WORTH_READING = 256  # points for one match; a longer stretch is counted whole, which is still a bound
 
 
 class Ground(NamedTuple):
@@ -41,8 +41,19 @@ class Ground(NamedTuple):
     may_end: Flags
     counting: Counting
     columns: int
+    has_sets: bool  # an element can have several points
     keeps_start: bool
-    is_exact: bool
+    counts_itself: bool  # `support_of` gives the support or, where a limit is left out, a bound on it
+
+
+class Shape(NamedTuple):
+    """The automaton, and what is known beforehand of where its moves lead."""
+
+    automaton: Automaton
+    terms: Terms
+    reach: Reach
+    soonest_end: Ints  # [step, state], or empty
+    is_patient: Flags  # by state: a match can make every move that a later one with its start can
 
 
 @helper
@@ -127,46 +138,3 @@ def support_of(
         else:
             support += count
     return support, other_support
-
-
-@helper
-def distinct_starts(ground: Ground, matches: Ints, begin: int, end: int, step_stamp: Ints, stamp: int) -> int:
-    count = 0
-    for at in range(begin, end, ground.columns):
-        start = matches[at + START]
-        count += step_stamp[start] != stamp and ground.role[ground.step_object[start]] != OUTSIDER
-        step_stamp[start] = stamp
-    return count
-
-
-@helper
-def points_nearby(
-    ground: Ground, reach: Ints, matches: Ints, begin: int, end: int, event_stamp: Ints, stamp: int
-) -> tuple[int, int]:
-    """Bounds on the points that the members' occurrences cover, and on those that an extension can add to them.
-
-    The pattern's events bear the stamp.
-    """
-    covered = covered_to = later = later_to = 0
-    for at in range(end - ground.columns, begin - 1, -ground.columns):
-        last = matches[at + LAST]
-        if ground.role[ground.step_object[last]] == OUTSIDER:
-            continue
-        earliest = ground.step_start[reach[SPAN_BEGIN, last]]
-        first_point, covered_to = max(covered_to, earliest), ground.step_start[last + 1]
-        covered += covered_to - first_point
-        if covered_to - first_point <= WORTH_READING:
-            for point in range(first_point, covered_to):
-                covered -= event_stamp[ground.event[point]] != stamp
-        first_point = max(later_to, ground.step_start[last] if ground.columns == FLAT_COLUMNS else earliest)
-        farthest = reach[SPAN_END, matches[at + START] if ground.keeps_start else last]
-        later_to = max(later_to, ground.step_start[farthest + 1])
-        later += max(0, later_to - first_point)
-    return covered, later
-
-
-@helper
-def counts_itself(ground: Ground) -> bool:
-    """Whether `support_of` gives the support, or at least a bound on it."""
-    method = ground.counting.method
-    return method in (OBJECTS, WINDOWS) or (method == MINIMAL_WINDOWS and ground.is_exact)

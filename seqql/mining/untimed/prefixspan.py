@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from seqql.kernel import Flags, Ints, helper, in_place_kernel
-from seqql.mining.absorption import is_absorbed
 from seqql.mining.depth_first import Advance, depth_first
 from seqql.mining.frontier import (
     BEGIN,
@@ -35,9 +34,10 @@ from seqql.mining.frontier import (
     record,
 )
 from seqql.mining.search import CLOSED, EVERY, MAXIMAL, UNBOUNDED, Found, Goal
-from seqql.mining.shape_table import ShapeTable, class_bit, shape_table, state_after
 from seqql.mining.spelling import DEAD, START
-from seqql.mining.suffixes import (
+from seqql.mining.untimed.absorption import is_absorbed
+from seqql.mining.untimed.shape_table import ShapeTable, class_bit, shape_table, state_after
+from seqql.mining.untimed.suffixes import (
     HEADER,
     MATCH,
     MOST_BITS,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from seqql.kernel import Ints, helper
-from seqql.mining.matches import LAST, Ground
 from seqql.mining.spelling import points_fitting
+from seqql.mining.timed.matches import LAST, Ground
 from seqql.recognizer.problem import OBJECTS, OUTSIDER, TARGET, TERM, Problem, remembered
 
 

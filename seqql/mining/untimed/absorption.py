@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from seqql.kernel import Ints, helper
 from seqql.mining.frontier import STAMP
-from seqql.mining.suffixes import HEADER, MATCH, ROW, ROW_END
+from seqql.mining.untimed.suffixes import HEADER, MATCH, ROW, ROW_END
 from seqql.results.patterns.store import KIND_MASK, NEXT
 
 

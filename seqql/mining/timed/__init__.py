@@ -1,0 +1,1 @@
+"""PrefixSpan on all the partial matches of a timed automaton."""

@@ -1,0 +1,1 @@
+"""PrefixSpan on first matches, for counting objects where time does not matter."""
