@@ -61,7 +61,9 @@ def depth_first(
     paths = run.map(lambda _: walk.work(new_kernel()), range(run.settings.threads), "searching", lambda: walk.done)
     if walk.is_crowded and run.settings.threads > 1:
         raise Crowded
-    found = replace(_gathered(walk.outputs, np.sum(paths, axis=0), run), filtered=post_filter and post_filter.total)
+    found = _gathered(walk.outputs, np.sum(paths, axis=0), run)
+    if post_filter:
+        found = replace(found, filtered=post_filter.total)
     if walk.is_crowded:
         raise Crowded(found)
     return found
