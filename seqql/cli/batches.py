@@ -7,19 +7,21 @@ import json
 import queue
 import threading
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from fractions import Fraction
 from itertools import chain
 from typing import NamedTuple
 
 from seqql.cli.messages import say
-from seqql.data.readers.delimited import DELIMITERS
-from seqql.errors import QueryError
+from seqql.data.dates import NANOSECONDS, SPREADSHEET, SPREADSHEET_DAY_OF_EPOCH
+from seqql.data.readers.layout import DELIMITERS
+from seqql.errors import Error, QueryError
 from seqql.language.sources import Name, Roles
 
-A_MONDAY = datetime(2001, 1, 1)
+EPOCH, A_MONDAY = datetime(1970, 1, 1), datetime(2001, 1, 1)
 RECORDS_READ_AHEAD = 10_000
 
 
@@ -30,6 +32,10 @@ class Record(NamedTuple):
     first_line: int
     last_line: int
     cells: dict[str, str]
+
+    @property
+    def checksum(self) -> str:
+        return f"{zlib.crc32(self.text.strip().encode(errors='surrogateescape')):08x}"
 
 
 class Records:
@@ -135,18 +141,26 @@ class Cutter:
         text, written_as = _cell(record, self.roles.time or Name("time")), self.roles.time_format
         try:
             if isinstance(self.every, Fraction):
-                return Fraction(int(text) if text.isdecimal() else repr(float(text.replace(",", ".")))) // self.every
-            if written_as == "%s":
-                moment = datetime.fromtimestamp(float(text), UTC)
-            else:
-                moment = datetime.strptime(text, written_as) if written_as else datetime.fromisoformat(text)
-            return (moment.replace(tzinfo=None) - A_MONDAY) // self.every
+                return _number(text) // self.every
+            return (_wall_clock(text, written_as) - A_MONDAY) // self.every
         except (ValueError, OverflowError, OSError):
             if not self._has_warned:
                 self._has_warned = True
                 wanted = "a number" if isinstance(self.every, Fraction) else "ISO 8601, or in TIME's FORMAT"
                 say(f"warning: the time on line {record.last_line} is not {wanted}, so --every cannot cut there")
             return None
+
+
+def _number(text: str) -> Fraction:
+    return Fraction(int(text) if text.isdecimal() else repr(float(text.replace(",", "."))))
+
+
+def _wall_clock(text: str, written_as: str | None) -> datetime:
+    if written_as in NANOSECONDS:
+        return EPOCH + timedelta(microseconds=_number(text) * NANOSECONDS[written_as] // 1000)
+    if written_as == SPREADSHEET:
+        return EPOCH + timedelta(days=float(text) - SPREADSHEET_DAY_OF_EPOCH)
+    return (datetime.strptime(text, written_as) if written_as else datetime.fromisoformat(text)).replace(tzinfo=None)
 
 
 def _cell(record: Record, column: Name) -> str:
@@ -162,7 +176,7 @@ def _with_alarms(records: Iterable[Record], seconds: float, batch: list[Record])
             for record in records:
                 arrived.put(record)
             arrived.put(None)
-        except (OSError, UnicodeError) as fault:
+        except (OSError, UnicodeError, Error) as fault:
             arrived.put(fault)
 
     threading.Thread(target=read, daemon=True).start()

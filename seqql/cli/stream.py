@@ -6,7 +6,7 @@ import re
 import sys
 import tempfile
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -96,10 +96,8 @@ class Feed:
                 standing_query(query, stream)
 
     def take(self, records: Records, cutter: Cutter) -> int:
-        status, lines_taken = 0, self._lines_taken()
-        if lines_taken:
-            say(f"carrying on after line {lines_taken}, which the stream has already")
-        for batch in cutter.batches(record for record in records if record.last_line > lines_taken):
+        status = 0
+        for batch in cutter.batches(self._not_yet_taken(iter(records), self._batch_ends())):
             lines = f"lines {batch[0].first_line} to {batch[-1].last_line}"
             is_taken = self._succeeds(partial(self._insert, batch, records))
             say(f"batch {self._stream(self.insert.stream).batches}: {lines}" if is_taken else f"refused: {lines}")
@@ -119,19 +117,30 @@ class Feed:
         roles, label = self.insert.source.roles, self.insert.batch_id
         file = File(TITLE, lines_before=batch[0].first_line - 1 - records.header.last_line)
         source = Source(file, replace(roles, format=records.format))
-        batch_id = None if label is None else f"{label}:{batch[-1].last_line}"
+        batch_id = None if label is None else f"{label}:{batch[-1].last_line}:{batch[-1].checksum}"
         text = "".join(record.text for record in (records.header, *batch))
         with tempfile.TemporaryDirectory(prefix="seqql-") as folder:
             Path(folder, TITLE).write_bytes(text.encode(roles.encoding or "utf-8", "surrogateescape"))
             self.console.run([replace(self.insert, source=source, batch_id=batch_id)], Path(folder))
 
-    def _lines_taken(self) -> int:
-        """Each batch's id holds its last line, so a replay may be cut in other places."""
+    def _batch_ends(self) -> dict[int, str]:
+        """The last line of each batch that was taken under this ID, and its checksum."""
         if self.insert.batch_id is None:
-            return 0
-        ours = re.compile(re.escape(self.insert.batch_id) + ":([0-9]{1,18})")
+            return {}
+        ours = re.compile(re.escape(self.insert.batch_id) + ":([0-9]{1,18}):([0-9a-f]{8})")
         matches = map(ours.fullmatch, self._stream(self.insert.stream).batch_ids)
-        return max((int(found[1]) for found in matches if found), default=0)
+        return {int(found[1]): found[2] for found in matches if found}
+
+    def _not_yet_taken(self, records: Iterator[Record], batch_ends: dict[int, str]) -> Iterator[Record]:
+        """A replay may be cut in other places. Other input is refused, since skipping its lines would lose them."""
+        for line, checksum in sorted(batch_ends.items()):
+            last = next((record for record in records if record.last_line >= line), None)
+            if last is None or (last.last_line, last.checksum) != (line, checksum):
+                reason = f"{TITLE} is not what the stream took under ID {self.insert.batch_id!r}: line {line} differs"
+                raise Error(reason, hint="give new input a new ID, or none")
+        if batch_ends:
+            say(f"carrying on after line {max(batch_ends)}, which the stream has already")
+        yield from records
 
     def _exists(self, statement: CreateStream) -> bool:
         with self.console.connection.working() as (database, _):

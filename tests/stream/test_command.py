@@ -122,3 +122,16 @@ def test_a_result_is_printed_while_the_input_is_still_open():
         print(LOG, end="", file=process.stdin, flush=True)
         assert json.loads(process.stdout.readline())["support"] == 6
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize("other", [LOG.replace("a\n", "c\n"), "object,time,event\n9,1,a\n"])
+def test_other_input_under_a_used_id_is_refused_and_not_skipped(stream, tmp_path, other):
+    assert stream(LOG, "--db", tmp_path / "db", "--rows", 5)[0] == 0
+    status, _, messages = stream(other, "--db", tmp_path / "db", "--wait", 60)
+    assert status == 1
+    assert "line 6 differs" in messages
+
+
+def test_cutting_by_times_that_count_from_the_epoch():
+    text = "time,event\n1767225599999,a\n1767225600000,a\n1767225600001,a\n"
+    assert cut(text, Roles(time_format="epoch_ms"), every=timedelta(days=1)) == [(2, 2), (3, 4)]
