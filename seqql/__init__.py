@@ -37,6 +37,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":  # looking it up costs a tenth of a start
+        return import_module("importlib.metadata").version("seqql")
     if name not in _HOMES:
         raise AttributeError(f"module 'seqql' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -13,6 +13,7 @@ from datetime import timedelta
 from fractions import Fraction
 from importlib import import_module
 
+import seqql
 from seqql.cli.messages import report
 from seqql.errors import Error
 
@@ -111,7 +112,7 @@ def _parameter(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not name or not equals:
         raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
-    return name.removeprefix("$"), value
+    return name, value
 
 
 def _positive(text: str) -> int:
@@ -136,10 +137,8 @@ def _seconds(text: str) -> float:
 
 
 class _Version(argparse.Action):
-    """Looks the version up only when it is asked for, since that costs a tenth of a start."""
+    """Looks the version up only when it is asked for."""
 
     def __call__(self, parser: argparse.ArgumentParser, *ignored: object, **also_ignored: object) -> None:
-        from importlib.metadata import version
-
-        print(f"seqql {version('seqql')}")
+        print(f"seqql {seqql.__version__}")
         parser.exit()

@@ -15,13 +15,14 @@ _STATEMENT_WORDS = frozenset(
     {"MINE", "SELECT", "CREATE", "INSERT", "COPY", "EXPLAIN", "DESCRIBE", "SHOW", "DROP", "SET"}
 )
 _CLAUSE_WORDS = frozenset({"FROM", "MATCHING", "DEFINE", "WHERE", "COUNT", "GROUP", "HAVING", "ORDER", "LIMIT"})
-_METHOD_ALIASES = frozenset({"COBJ", "CWIN", "CMINWIN", "CWINMIN", "CDIST", "CDIST_O"})
+_UNLISTED = frozenset({"INTERVAL", "COBJ", "CWIN", "CMINWIN", "CWINMIN", "CDIST", "CDIST_O"})
 
 # The first terminal of each pair is expected only where the description fits.
 _WHOLE_PHRASES = (
     ("SHOW", "a statement"),
     ("_", "an event or a shape"),
     ("CONTAINS", "a condition"),
+    ("SPLIT", "a role, such as OBJECT, TIME or EVENT"),
     ("<=", "a comparison, such as <= 5"),
 )
 _DESCRIPTIONS = {
@@ -48,6 +49,19 @@ _FOREIGN_SIGNS = {
     "\N{RIGHT SINGLE QUOTATION MARK}": "a straight quote, '",
     "\N{LEFT DOUBLE QUOTATION MARK}": "a straight quote, '",
 }
+_SQL_OVER_A_RESULT = "for more of SQL, write SELECT ... FROM (MINE ...)"
+# Habits from SQL and from regular expressions: what was found, a terminal that tells the place, and what to write.
+_HABITS = (
+    (("TOP",), "PATTERNS", "for the most frequent, end with LIMIT"),
+    (("OFFSET", "NULLS", "UNION"), "USING", _SQL_OVER_A_RESULT),
+    (("LIKE", "ILIKE", "IS"), "IN", _SQL_OVER_A_RESULT),
+    (("CONTAINS",), "IN", "write WHERE CONTAINS event"),
+    (("*", "?", "%"), "_", "_ is any one event, and _* any number of them"),
+    (("...",), "_", "a ~> b has any events between a and b"),
+    (("^",), "_", "WHERE NO _ BEFORE pins a pattern to the start"),
+    (("THEN", "FOLLOWED"), "~>", "write a -> b"),
+    (("OBJECT", "TIME", "EVENT"), "MATCHING", "roles go in brackets: FROM 'log.csv' (OBJECT col, TIME col, EVENT col)"),
+)
 _UNQUOTED_NAME = re.compile(r"(?:(?![-~=][>\[])[^\s,;()|'])+")
 
 
@@ -85,6 +99,7 @@ class SyntaxFault:
             return self.script.error("this bracket is never closed", self.lexemes[unclosed[-1]])
         hint = (
             self._foreign_sign()
+            or self._habit(expected)
             or self._wrong_quotes(expected)
             or self._missing_quotes(expected)
             or self._misspelt(expected)
@@ -110,6 +125,9 @@ class SyntaxFault:
                 if self.script.text.startswith(sign, start):
                     return f"write {ours}"
         return None
+
+    def _habit(self, expected: set[str]) -> str | None:
+        return next((hint for keys, place, hint in _HABITS if self._found.key in keys and place in expected), None)
 
     def _wrong_quotes(self, expected: set[str]) -> str | None:
         if self._found.kind == "QUOTED_NAME" and "<STRING>" in expected:
@@ -163,6 +181,8 @@ class SyntaxFault:
         if found.key == "," and "OR" in expected:
             return "join conditions with AND"
         if "->" in expected and "|" in expected:
+            if self._previous.key == "NOT":
+                return "!a is any event but a, and x -[NO a]-> y has no a between x and y"
             if found.kind in ("WORD", "NUMBER", "STRING"):
                 return "put -> between events, or single quotes around a name with spaces"
             if found.key == ",":
@@ -188,7 +208,7 @@ def _described(expected: set[str]) -> str | None:
     for terminal, phrase in _WHOLE_PHRASES:
         if terminal in expected:
             return phrase
-    literal = sorted(key for key in expected - _METHOD_ALIASES if not key.startswith("<") or not key[1:-1])
+    literal = sorted(key for key in expected - _UNLISTED if not key.startswith("<") or not key[1:-1])
     options = [*literal, *(text for terminal, text in _DESCRIPTIONS.items() if terminal in expected)]
     if "<NUMBER>" in expected and "-" in options:
         options.remove("-")

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from seqql.language.tokens import CLOSERS, COMPARISONS, OPENERS, Lexeme, matched_brackets
 
 SQL_TERMINALS = ("SELECT_SQL", "DEFINE_SQL", "NODE_SQL")
 
+_BEFORE_A_TABLE = ("FROM", "JOIN", "AS")
 _CLAUSE_WORDS = frozenset({"WHERE", "HAVING", "LIMIT", "USING", "MATCHING", "DEFINE"})
 _CLAUSE_PAIRS = frozenset(
     {("COUNT", "BY"), ("GROUP", "BY"), ("ORDER", "BY"), ("WITH", "TAXONOMY"), ("DIMENSIONS", "("), ("PROFILE", "(")}
@@ -90,3 +93,14 @@ def qualifiers(lexemes: list[Lexeme]) -> list[Lexeme]:
         for owner, dot, column in zip(lexemes, lexemes[1:], lexemes[2:], strict=False)
         if dot.key == "." and owner.kind in names and column.kind in names and owner.end == dot.start
     ]
+
+
+def inner_queries(sql: list[Lexeme]) -> Iterator[list[Lexeme]]:
+    """Each outermost `(MINE ...)` or `(MATCH ...)` that stands for a table. Its closing bracket is its END."""
+    reached = 0
+    for opener, closer in sorted(matched_brackets(sql)[0].items()):
+        if opener > reached and sql[opener - 1].key in _BEFORE_A_TABLE and sql[opener + 1].key in ("MINE", "MATCH"):
+            query = sql[opener + 1 : closer]
+            if any(lexeme.key == "FROM" for lexeme in query):  # or else the word is a table's name
+                yield [*query, sql[closer]._replace(kind="END", key=";")]
+                reached = closer

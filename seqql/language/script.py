@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from seqql.errors import Error
+from seqql.errors import Error, QueryError
 from seqql.language.binder.statements import bind_statement
 from seqql.language.binder.values import Values
 from seqql.language.formatter import laid_out
 from seqql.language.parser import StatementParser
 from seqql.language.sizes import refuse_unfit_text
 from seqql.language.statements import Statement
-from seqql.language.tokens import Script, scan, split_statements
+from seqql.language.tokens import Lexeme, Script, scan, split_statements
 
 
 def statements(text: str, params: Mapping[str, object] | None = None) -> list[Statement]:
     """Every statement of a script, checked as far as can be done without data."""
-    values = Values(_script(text), params or {})
-    trees = (StatementParser(values.script, lexemes).parse() for lexemes in split_statements(text))
-    return [bind_statement(values, tree) for tree in trees]
+    values = Values(_script(text), _parameters(params), _bound)
+    return [_bound(values, lexemes) for lexemes in split_statements(text)]
 
 
 def check(text: str, params: Mapping[str, object] | None = None) -> list[Error]:
@@ -27,9 +26,9 @@ def check(text: str, params: Mapping[str, object] | None = None) -> list[Error]:
         script = _script(text)
     except Error as error:
         return [error]
-    given = params or {}
+    given = _parameters(params)
     missing = [lexeme for lexeme in scan(text) if lexeme.kind == "PARAMETER" and lexeme.text[1:] not in given]
-    values = Values(script, {lexeme.text[1:]: 1 for lexeme in missing} | dict(given))
+    values = Values(script, {lexeme.text[1:]: 1 for lexeme in missing} | given, _bound)
     places = (script.place(lexeme.start, lexeme.end) for lexeme in missing)
     stand_ins = {(place.line, place.column) for place in places}
     errors = []
@@ -54,6 +53,18 @@ def formatted(text: str) -> str:
     return laid_out(_script(text))
 
 
+def _bound(values: Values, lexemes: Iterable[Lexeme]) -> Statement:
+    return bind_statement(values, StatementParser(values.script, lexemes).parse())
+
+
+def _parameters(params: Mapping[str, object] | None) -> dict[str, object]:
+    if not isinstance(params, Mapping | None):
+        raise QueryError(f"params is a {type(params).__name__}", hint='write $n in the query, and give {"n": 5}')
+    return {str(name).removeprefix("$"): value for name, value in (params or {}).items()}
+
+
 def _script(text: str) -> Script:
+    if not isinstance(text, str):
+        raise QueryError(f"a query is text, not a {type(text).__name__}")
     refuse_unfit_text(text)
     return Script(text)

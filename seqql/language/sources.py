@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from seqql.errors import Place
 from seqql.language.timing import Duration
@@ -30,11 +30,15 @@ class File:
 
 @dataclass(frozen=True)
 class Select:
-    """Plain SQL, with the values of the `$parameters` that it uses."""
+    """Plain SQL, with the values of the `$parameters` that it uses.
+
+    Each `MINE` or `MATCH` that was written inside it is in `inner`, under the name by which the SQL reads its result.
+    """
 
     sql: str
     parameters: tuple[tuple[str, object], ...] = ()
     place: Place | None = field(default=None, compare=False)
+    inner: tuple[tuple[str, Any], ...] = ()
 
 
 Table: TypeAlias = File | Name | Select

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator
@@ -47,9 +48,9 @@ class Lexeme(NamedTuple):
         return self.start + len(self.text)
 
 
-def scan(text: str) -> Iterator[Lexeme]:
+def scan(text: str, start: int = 0, end: int = sys.maxsize) -> Iterator[Lexeme]:
     """All but the white space."""
-    for found in _TOKEN.finditer(text):
+    for found in _TOKEN.finditer(text, start, end):
         kind, spelling = str(found.lastgroup), found.group()
         yield Lexeme(kind, spelling.upper() if kind in ("WORD", "SIGN") else "", spelling, found.start())
 

@@ -99,7 +99,7 @@ class Result:
 
     def values(self, name: str) -> Iterator[Any]:
         """One column, a value at a time."""
-        column = self._unbuilt.get(name)
+        column = self._unbuilt.get(self._known(name))
         if isinstance(column, Batched):
             batches = (na.Array(arrow_array(column.build(rows))) for rows in self._stretches())
             return chain.from_iterable(map(python_values, batches))
@@ -107,18 +107,25 @@ class Result:
 
     def array(self, name: str) -> na.Array:
         """One column, as an Arrow array."""
-        if name not in self.columns:
-            raise QueryError(f"the result has no column {name}", hint=did_you_mean(str(name), self.columns))
+        self._known(name)
         with self._building:
             if name not in self._built:
                 self._built[name] = na.Array.from_chunks(self._batches(self._unbuilt[name]))
                 del self._unbuilt[name]
         return self._built[name]
 
+    def _known(self, name: str) -> str:
+        if name not in self.columns:
+            hint = did_you_mean(name, self.columns) if isinstance(name, str) else "for rows, iterate or use to_dicts()"
+            raise QueryError(f"the result has no column {name}", hint=hint)
+        return name
+
     def _stretches(self) -> list[slice]:
         return [slice(begin, min(begin + BATCH_ROWS, len(self))) for begin in range(0, len(self) or 1, BATCH_ROWS)]
 
     def _batches(self, column: LazyColumn | Batched) -> list[Any]:
+        if isinstance(column, Batched) and len(self) <= BATCH_ROWS:
+            return [arrow_array(column.build(slice(0, len(self))))]
         if isinstance(column, Batched):
             run = running()
             run = replace(run, settings=replace(run.settings, threads=column.threads))

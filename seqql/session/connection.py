@@ -18,13 +18,13 @@ from seqql.language.script import statements
 from seqql.language.statements import Copy, Set, Statement
 from seqql.results.result import Result
 from seqql.runtime import Run
-from seqql.session.dispatch import answer
+from seqql.session.dispatch import answer, inner_results
 from seqql.session.options import changed_options, read_option, starting_options
 
 if TYPE_CHECKING:
     from distributed import Client
 
-    from seqql.execution.job import Job
+    from seqql.execution.job import Job, NewJob
 
 
 class Connection:
@@ -79,7 +79,7 @@ class Connection:
         # A stranger must not get more time by sending more statements.
         budgets = [timeout, None if self._allow_files else self._start.limits.timeout]
         budget = min((read_option("timeout", seconds) for seconds in budgets if seconds is not None), default=None)
-        result = Result({}, 0)
+        result, new_job = Result({}, 0), self._cluster_job if self._workers else None
         with self.working() as (database, call):
             database.folder = folder
             for statement in script:
@@ -88,12 +88,14 @@ class Connection:
                 if budget is not None and (own is None or call.began + budget < run.began + own):
                     run = replace(call, settings=replace(run.settings, timeout=budget))
                 run.check()
-                with run.watching():
-                    result = self._outcome(statement, database, run)
+                with run.watching(), inner_results(statement, database, run, new_job):
+                    result = self._outcome(statement, database, run, new_job)
         return result
 
     def register(self, name: str, table: Any) -> None:
         """Give a name to a pandas, Polars or Arrow table, to lists of lists, or to a Result."""
+        if not isinstance(name, str):
+            raise Error(f"a table's name is text, not a {type(name).__name__}", hint='write register("log", table)')
         with self.working() as (database, _):
             database.register(name, table)
 
@@ -127,8 +129,7 @@ class Connection:
             except MemoryError:
                 raise LimitError("the query ran out of memory", hint="raise the support, or bound length") from None
 
-    def _outcome(self, statement: Statement, database: Database, run: Run) -> Result:
-        new_job = self._cluster_job if self._workers else None
+    def _outcome(self, statement: Statement, database: Database, run: Run, new_job: NewJob | None) -> Result:
         match statement:
             case Set():
                 self.options = changed_options(self.options, statement, self._start, self._allow_files)
@@ -157,6 +158,8 @@ def query(
 ) -> Result:
     """Run a script on a fresh connection that knows `tables` by name. `options` are those of `connect`."""
     script = statements(text, params)
+    if not isinstance(tables, Mapping | None):
+        raise Error(f"tables is a {type(tables).__name__}", hint='name each table, as in tables={"log": frame}')
     with Connection(**options) as connection:
         for name, table in (tables or {}).items():
             connection.register(name, table)

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
+from datetime import timedelta
 from fractions import Fraction
 from typing import Any
 
@@ -79,6 +80,7 @@ def _whole(value: Any, most: int = LARGEST) -> int:
 
 
 def _seconds(value: Any) -> float | None:
+    value = value.total_seconds() if isinstance(value, timedelta) else value
     return None if str(value).lower() == "none" else float(_amount(value, SECONDS))
 
 

@@ -187,3 +187,9 @@ STATEMENTS = {
 @pytest.mark.parametrize("text", STATEMENTS)
 def test_statements(text):
     assert statements(text) == [STATEMENTS[text]]
+
+
+@pytest.mark.parametrize("duration", ["INTERVAL 5 MINUTE", "interval '5 minutes'", "INTERVAL '5' MINUTES"])
+def test_a_duration_may_be_written_as_in_sql(duration):
+    query = "MATCH interval -> b FROM t WHERE gap <= "
+    assert statements(query + duration) == statements(query + "5 minutes")

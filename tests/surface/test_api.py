@@ -93,6 +93,40 @@ def test_a_result_is_a_table(connection):
     assert connection.execute("SELECT max(support) AS most FROM common")["most"] == [3]
 
 
+def test_sql_reads_the_result_of_a_query_inside_it(connection):
+    longest = f"WITH common AS ({COMMON}) SELECT pattern AS event FROM common WHERE length = $n"
+    assert connection.execute(longest, {"n": 2})["event"] == ["a -> b"]
+    assert connection.execute(f"MATCH _ FROM ({longest})", {"n": 1})["pattern"] == ["a", "b"]
+    connection.register("log", [["c"], ["c"]])
+    assert connection.execute(f"MATCH _ FROM ({longest})", {"n": 1})["pattern"] == ["c"]
+    assert connection.execute("SHOW TABLES")["name"] == ["log"]
+
+
+def test_a_table_named_match_is_no_query(connection):
+    script = "CREATE TABLE match AS SELECT 1 AS mine; SELECT (mine) FROM (match JOIN match AS again USING (mine))"
+    assert list(connection.execute(script)) == [(1,)]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda connection: connection.execute(b"SELECT 1"),
+        lambda connection: connection.execute("SELECT $1", [1]),
+        lambda connection: connection.register(LOG, "log"),
+        lambda connection: connection.execute(COMMON)[:2],
+        lambda _: seqql.query(COMMON, pandas.DataFrame(LOG)),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_an_error(connection, call):
+    with pytest.raises(seqql.Error):
+        call(connection)
+
+
+def test_a_percentage_without_its_sign_draws_a_warning(connection):
+    with pytest.warns(seqql.QueryWarning, match="confidence is at most 1"):
+        connection.execute("MINE RULES FROM log HAVING confidence >= 80")
+
+
 def test_a_script_gives_its_last_result(connection):
     script = f"CREATE TABLE t AS ({COMMON}); SELECT pattern FROM t WHERE length = $n"
     assert connection.execute(script, {"n": 2})["pattern"] == ["a -> b"]

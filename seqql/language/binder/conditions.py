@@ -201,7 +201,8 @@ class WhereBinder(ConditionBinder):
         if name in ColumnResolver(self._query):
             return QueryError(f"WHERE cannot test {name.text}", name.place, "a condition on the result goes in HAVING")
         rows = "to filter rows, write FROM (SELECT * FROM ... WHERE ...), or DEFINE a symbol"
-        hint = did_you_mean(name.text, (*MEASURES, *PATTERN_MEASURES)) or rows
+        slip = did_you_mean(name.text, (*MEASURES, *PATTERN_MEASURES))
+        hint = f"{slip} Or, {rows}" if slip else rows
         return QueryError(f"WHERE cannot test {name.text}", name.place, hint)
 
     def _kind(self, tree: Syntax) -> str:

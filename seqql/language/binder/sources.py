@@ -9,7 +9,9 @@ from lark import Tree
 from seqql.language.binder.clauses import spelt
 from seqql.language.binder.values import Syntax, Values, chosen
 from seqql.language.diagnostics import listed
+from seqql.language.embedded import inner_queries
 from seqql.language.sources import FORMATS, File, Name, Roles, Select, Source, Table
+from seqql.language.tokens import scan
 
 _READING = ("format", "encoding", "delimiter", "skip", "timezone")
 _SEQUENCE = ("object", "time", "event", "split", "session_gap")
@@ -32,7 +34,15 @@ def bind_pair_table(values: Values, tree: Syntax, first: str, second: str) -> tu
 
 
 def bind_select(values: Values, tree: Syntax) -> Select:
-    return Select(values.spelling(tree), values.sql_parameters(tree.children), values.place(tree))
+    text, at, end = values.script.text, tree.meta.start_pos, tree.meta.end_pos
+    sql = ""
+    inner: dict[str, object] = {}
+    for query in inner_queries([lexeme for lexeme in scan(text, at, end) if lexeme.kind != "COMMENT"]):
+        name = f"({query[0].key} {len(inner) + 1})"
+        inner[name] = values.bind(values, query)
+        sql += f'{text[at : query[0].start]}FROM "{name}"'
+        at = query[-1].start
+    return Select(sql + text[at:end], values.sql_parameters(tree.children), values.place(tree), tuple(inner.items()))
 
 
 def bind_file(values: Values, token: Syntax) -> File:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from fractions import Fraction
@@ -19,7 +19,7 @@ from seqql.language.names import WORD, unquoted
 from seqql.language.printer import printed
 from seqql.language.sources import Name
 from seqql.language.timing import CALENDAR_UNITS, ELAPSED_UNITS, Duration, Scale
-from seqql.language.tokens import NUMBER, Script, scan
+from seqql.language.tokens import NUMBER, Lexeme, Script, scan
 
 # The grammar fixes what a tree's children are, which a type checker cannot see.
 Syntax: TypeAlias = Any
@@ -39,10 +39,13 @@ class Quantity:
     place: Place
 
 
+@dataclass(frozen=True)
 class Values:
-    def __init__(self, script: Script, parameters: Mapping[str, object]) -> None:
-        self.script = script
-        self._parameters = parameters
+    """`bind` reads a statement that stands inside SQL."""
+
+    script: Script
+    parameters: Mapping[str, object]
+    bind: Callable[[Values, Iterable[Lexeme]], object]
 
     def place(self, syntax: Syntax) -> Place:
         extent = syntax.meta if isinstance(syntax, Tree) else syntax
@@ -110,10 +113,10 @@ class Values:
 
     def _parameter(self, token: Token) -> object:
         name = token[1:]
-        if name not in self._parameters:
+        if name not in self.parameters:
             how = f"give it as --param {name}=VALUE, or in params from Python"
-            raise self.error(f"{token} has no value", token, did_you_mean(name, self._parameters) or how)
-        return self._parameters[name]
+            raise self.error(f"{token} has no value", token, did_you_mean(name, self.parameters) or how)
+        return self.parameters[name]
 
     def _read_quantity(self, token: Token, place: Place) -> Quantity:
         value = self._parameter(token) if token.type == "PARAMETER" else unquoted(token)
