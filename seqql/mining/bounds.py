@@ -9,6 +9,7 @@ import numpy as np
 from seqql.kernel import Ints
 from seqql.mining.reach import span_tables
 from seqql.mining.search import UNBOUNDED
+from seqql.recognizer.counting import Sites
 from seqql.recognizer.postings import Postings, postings_of
 from seqql.recognizer.problem import (
     AT_LEAST,
@@ -24,7 +25,7 @@ from seqql.recognizer.problem import (
     WINDOWS,
     Problem,
 )
-from seqql.recognizer.recognize import Recognizer
+from seqql.recognizer.recognize import Occurrences, Recognizer
 from seqql.results.patterns.store import Patterns
 from seqql.runtime import Run
 
@@ -32,19 +33,27 @@ POSTINGS_PER_LISTING = 1 << 25
 
 
 def support_bounds(
-    problem: Problem, patterns: Patterns, run: Run, max_length: int = UNBOUNDED, postings: Postings | None = None
+    problem: Problem,
+    patterns: Patterns,
+    run: Run,
+    max_length: int = UNBOUNDED,
+    postings: Postings | None = None,
+    sites: Sites | None = None,
 ) -> Ints:
     """No pattern that extends one of these, or that names an event for one of its wildcards, has more support."""
     unfinished = unfinished_of(problem)
     if problem.counting.method in (OBJECTS, WINDOWS, STARTS):
-        return Recognizer(unfinished, run, as_prefixes=True, postings=postings).count(patterns)
+        return Recognizer(unfinished, run, as_prefixes=True, postings=postings).count(patterns, sites)
     postings = postings or postings_of(problem)
     by_windows = replace(unfinished, counting=problem.counting._replace(method=MINIMAL_WINDOWS))
     recognizer = Recognizer(by_windows, run, as_prefixes=True, postings=postings)
     rarest = np.minimum.reduceat(np.diff(postings.start)[patterns.events], patterns.offsets[:-1])
     batch = np.cumsum((rarest + 1) * patterns.lengths) // POSTINGS_PER_LISTING
     batches = np.split(np.arange(len(patterns)), np.flatnonzero(np.diff(batch)) + 1)
-    bounds = np.concatenate([_near_windows(recognizer, patterns.take(rows), problem, max_length) for rows in batches])
+    listings = (
+        (recognizer.occurrences(patterns.take(rows), sites=sites and sites.take(rows)), rows) for rows in batches
+    )
+    bounds = np.concatenate([_near_windows(windows, len(rows), problem, max_length) for windows, rows in listings])
     return np.minimum(bounds, rarest) if problem.counting.method == DISTINCT else bounds
 
 
@@ -57,16 +66,15 @@ def unfinished_of(problem: Problem) -> Problem:
     return replace(problem, timing=timing, automaton=automaton._replace(accepting=np.ones_like(automaton.accepting)))
 
 
-def _near_windows(recognizer: Recognizer, patterns: Patterns, problem: Problem, max_length: int) -> Ints:
+def _near_windows(windows: Occurrences, patterns: int, problem: Problem, max_length: int) -> Ints:
     """Each counted occurrence needs a step or point of its own within the span of one of the minimal windows."""
-    windows = recognizer.occurrences(patterns)
     span_begin, span_end = span_tables(problem)
     begin, end = span_begin[windows.last], span_end[windows.first] + 1
     follows = np.flatnonzero(np.diff(windows.pattern) == 0) + 1
     begin[follows] = np.maximum(begin[follows], end[follows - 1])
     by_windows = problem.counting.method == MINIMAL_WINDOWS
     room = end - begin if by_windows else problem.sequences.step_start[end] - problem.sequences.step_start[begin]
-    bounds = np.bincount(windows.pattern, room, len(patterns)).astype(np.int64)
+    bounds = np.bincount(windows.pattern, room, patterns).astype(np.int64)
     has_lower_span = (problem.timing.rules[problem.timing.rules[:, BASE] == WHOLE, TEST] == AT_LEAST).any()
     if (
         by_windows
@@ -76,5 +84,5 @@ def _near_windows(recognizer: Recognizer, patterns: Patterns, problem: Problem, 
         and not len(problem.timing.may_start)
     ):
         # The minimal windows of a parallel episode that share a step all start with different ones of its items.
-        return np.minimum(bounds, np.bincount(windows.pattern, minlength=len(patterns)) * min(max_length, 1 << 30))
+        return np.minimum(bounds, np.bincount(windows.pattern, minlength=patterns) * min(max_length, 1 << 30))
     return bounds

@@ -25,7 +25,7 @@ from seqql.mining.frontier import (
 )
 from seqql.mining.post_filter import PostFilter
 from seqql.mining.preorder import first_pattern, patterns_of
-from seqql.mining.search import Crowded, Found, Goal, Level
+from seqql.mining.search import ADVICE, Crowded, Found, Goal, Level
 from seqql.runtime import POLL_SECONDS, Run
 
 Advance: TypeAlias = Callable[[Frontier], None]
@@ -33,7 +33,6 @@ OUTPUT_ROWS = 1 << 15
 FEWEST_FILTERED = 256  # candidates at a time, however few patterns are wanted
 LEVELS_REPORTED = 100
 LARGEST_ARENA = 2**31 - 1  # frames hold 32-bit offsets
-ADVICE = "raise the support in HAVING, or bound length, gap or span in WHERE"
 
 
 @dataclass(frozen=True)

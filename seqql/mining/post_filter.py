@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +15,7 @@ from seqql.mining.search import Filtered, Goal
 from seqql.recognizer.counting import Sites
 from seqql.recognizer.problem import OUTSIDER, Problem
 from seqql.recognizer.recognize import Recognizer
+from seqql.results.patterns.store import Patterns
 from seqql.runtime import Run
 
 
@@ -23,6 +25,7 @@ class PostFilter:
     goal: Goal
     run: Run
     counts_outsiders: bool  # the sites hold their occurrences too
+    restored: Callable[[Patterns], Patterns] = lambda patterns: patterns  # if the search numbers events its own way
     batches: list[Filtered] = field(default_factory=list)
 
     def room_for_sites(self) -> Ints:
@@ -31,7 +34,11 @@ class PostFilter:
 
     def __call__(self, nodes: Ints, site_steps: Ints) -> Ints:
         """The output of one call of a kernel, with only the patterns that pass, and their exact supports."""
-        began, patterns, ends = time.perf_counter(), patterns_of(nodes), np.flatnonzero(nodes[:, NODE_SUPPORT])
+        began, patterns, ends = (
+            time.perf_counter(),
+            self.restored(patterns_of(nodes)),
+            np.flatnonzero(nodes[:, NODE_SUPPORT]),
+        )
         first_site = nodes[ends, NODE_FIRST_SITE]
         sites = Sites(np.column_stack([first_site, np.append(first_site[1:], len(site_steps))]), site_steps)
         support = Recognizer(self.problem, self.run).count_on_this_thread(patterns, sites)

@@ -51,6 +51,36 @@ def span_tables(problem: Problem) -> tuple[Ints, Ints]:
     return remembered(problem.of_query, "span_tables", build)
 
 
+def node_ranges(problem: Problem, anchor: int, steps: Ints) -> tuple[Ints, Ints]:
+    """By [node, step]: the first and last step of each node of a graph, in any occurrence with the anchor there."""
+    links, nodes, test = problem.layout.links, len(problem.layout.apart), problem.timing.rules[:, TEST]
+    low, high = (np.tile(table[steps], (nodes, 1)) for table in span_tables(problem))
+    low[anchor] = high[anchor] = steps
+
+    def tables(source: int, target: int) -> tuple[Ints, Ints, Ints]:
+        rules = links[(links[:, 0] == source) & (links[:, 1] == target), 2]
+        lower, upper = (tuple(rules[(test[rules] == AT_LEAST) == is_lower].tolist()) for is_lower in (True, False))
+
+        def build() -> tuple[Ints, Ints, Ints]:
+            last = _last_within(problem, upper)
+            return _first_beyond(problem, lower), last, first_reaching(last)
+
+        return remembered(problem.of_query, ("link", lower, upper), build)
+
+    arrows, placed = np.unique(links[:, :2], axis=0).tolist(), [anchor]
+    for known in placed:
+        for source, target in (arrow for arrow in arrows if known in arrow):
+            earliest, latest, earliest_source = tables(source, target)
+            if known == source:
+                low[target] = np.maximum(low[target], earliest[low[source]])
+                high[target] = np.minimum(high[target], latest[high[source]])
+            else:
+                low[source] = np.maximum(low[source], earliest_source[low[target]])
+                high[source] = np.minimum(high[source], high[target])
+            placed += {source, target} - set(placed)
+    return low, high
+
+
 def _build(problem: Problem, run: Run) -> Reach:
     base, test = problem.timing.rules[:, BASE], problem.timing.rules[:, TEST]
     is_upper = (test == AT_MOST) | ((test == NONE_BETWEEN) & (not problem.has_spread))

@@ -13,6 +13,7 @@ from seqql.results.patterns.store import Patterns
 
 UNBOUNDED = 2**62
 EVERY, CLOSED, MAXIMAL = range(3)
+ADVICE = "raise the support in HAVING, or bound length, gap or span in WHERE"
 Count = TypeVar("Count", int, Ints)
 
 

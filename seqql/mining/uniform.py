@@ -82,7 +82,7 @@ def left_out(problem: Problem, follows_shape: bool = False) -> list[str]:
     parts = {
         SHAPE: has_shape and not follows_shape,
         "terms that test a point's rows": has_shape and follows_shape and len(problem.terms.by_point),
-        "where a rule splits": follows_shape and _has_splits(automaton),
+        "where a rule splits": follows_shape and has_splits(automaton),
         "the limits of single edges": differ(_edge_guards(automaton), PREVIOUS) or (base == ANCHOR).any(),
         "the spreads of single elements": differ(np.unique(automaton.moves[:, GUARD]), SELF),
         ENDS: len(timing.may_start) or len(timing.may_end),
@@ -122,7 +122,7 @@ def narrowed(problem: Problem, goal: Goal) -> Goal:
 
 def with_splits(problem: Problem, found: Found) -> Found:
     """If the shape is a rule, each pattern split before each of its later elements, for the recognizer to try."""
-    if not _has_splits(problem.automaton):
+    if not has_splits(problem.automaton):
         return found
     patterns = found.patterns
     splits = np.setdiff1d(patterns.element_offsets, patterns.offsets)
@@ -133,7 +133,7 @@ def with_splits(problem: Problem, found: Found) -> Found:
     return Found(rules, levels=found.levels).in_order()
 
 
-def _has_splits(automaton: Automaton) -> bool:
+def has_splits(automaton: Automaton) -> bool:
     return bool((automaton.moves[:, KIND] == SPLIT).any())
 
 

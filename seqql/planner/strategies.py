@@ -28,8 +28,6 @@ from seqql.recognizer.problem import (
 )
 from seqql.runtime import Run
 
-MINEPI_METHODS = (OBJECTS, WINDOWS, MINIMAL_WINDOWS)
-
 
 @dataclass(frozen=True)
 class Search:
@@ -73,7 +71,9 @@ def _pick(problem: Problem) -> tuple[str, str]:
         return "tag", f"the shape spells only {len(spellings)} of this data's patterns, so each is counted directly"
     if problem.layout.form == GRAPH:
         return "tag", "the nodes of a graph have no one order to grow a pattern in"
-    if problem.layout.form == MULTISET and problem.shape_is_free and problem.counting.method in MINEPI_METHODS:
+    if _is_bag(problem):
+        return "prefixspan", "with no limit on time, a parallel episode is a pattern of an object's events, sorted"
+    if problem.layout.form == MULTISET and problem.shape_is_free:
         return "minepi", "a parallel episode is counted from its minimal occurrences, which one join of two lists gives"
     if problem.layout.form == MULTISET:
         return "tag", "the events of a parallel episode have no order to grow a pattern in"
@@ -85,7 +85,14 @@ def _require_sequence(problem: Problem) -> None:
         raise Refusal("mine graphs or parallel episodes: it grows patterns in order of time")
 
 
+def _is_bag(problem: Problem) -> bool:
+    is_parallel = problem.layout.form == MULTISET and problem.shape_is_free
+    return is_parallel and not uniform.left_out(problem) and relaxation.is_untimed(problem)
+
+
 def _prefixspan(problem: Problem) -> Search:
+    if _is_bag(problem):
+        return Search("untimed.bags", "projection on each object's events in sorted order", [], prunes_closed=True)
     _require_sequence(problem)
     left_out = relaxation.left_out_of_growth(problem)
     if not left_out and relaxation.is_untimed(problem):
@@ -126,14 +133,15 @@ def _spirit(variant: str, candidates: str) -> Callable[[Problem], Search]:
 def _cspade(problem: Problem) -> Search:
     _require_sequence(problem)
     _require_falling_support(problem)
-    return Search(
-        "vertical.cspade", "temporal joins of id-lists within equivalence classes", _left_out_of_joins(problem)
-    )
+    left_out, method = _left_out_of_joins(problem), "temporal joins of id-lists within equivalence classes"
+    return Search("vertical.cspade", method, left_out, options=(not left_out,))
 
 
 def _minepi(problem: Problem) -> Search:
     _require_episodes(problem)
-    _require_method(problem, MINEPI_METHODS, "minimal occurrences do not say which points they use")
+    if problem.layout.form == SEQUENCE:
+        reason = "minimal occurrences do not say which points they use"
+        _require_method(problem, (OBJECTS, WINDOWS, MINIMAL_WINDOWS), reason)
     left_out = _left_out_of_joins(problem)
     return Search("vertical.minepi", "temporal joins of minimal occurrences", left_out, options=(not left_out,))
 

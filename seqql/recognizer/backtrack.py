@@ -33,6 +33,7 @@ from seqql.recognizer.problem import (
     BASE,
     BOUND,
     CLOCK,
+    GRAPH,
     GUARD,
     HOLES,
     NO_HOLES,
@@ -88,6 +89,8 @@ def refine(
     for slot in range(length):
         trail[slot, TRY_LOW], trail[slot, TRY_HIGH] = slots[slot, LOW], slots[slot, HIGH]
     plan_tallies(judge.row_tests, slots[:, EVENT], length, judge.totals, judge.least_to_come)
+    if judge.form == GRAPH and _lacks_points(scene, slots, length):
+        return False
     found, settled = False, 0
     while True:
         improved = _exists(scene, network, judge, length, only_rows)
@@ -108,6 +111,19 @@ def refine(
         if settled == length:
             return True
         trail[settled, TRY_HIGH] = slots[settled, FOUND_STEP] - 1
+
+
+@helper
+def _lacks_points(scene: Scene, slots: Ints, length: int) -> bool:
+    """Whether more nodes have one event than it has points. To learn that by trying would take every order of them."""
+    lacks = False
+    for slot in range(length):
+        nodes, low, high = 0, slots[slot, LOW], slots[slot, HIGH]
+        for other in range(length):
+            if slots[other, EVENT] == slots[slot, EVENT]:
+                nodes, low, high = nodes + 1, min(low, slots[other, LOW]), max(high, slots[other, HIGH])
+        lacks |= low + nodes > slots[slot, LIST_END] or scene.step[low + nodes - 1] > high
+    return lacks
 
 
 @helper

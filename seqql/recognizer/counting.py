@@ -63,6 +63,9 @@ class Sites(NamedTuple):
     of_pattern: Ints  # [pattern, (begin, end)]
     steps: Ints  # [site, (first, last)]
 
+    def take(self, rows: Ints | slice) -> Sites:
+        return self._replace(of_pattern=self.of_pattern[rows])
+
 
 class Batch(NamedTuple):
     """Patterns to count. If `lists`, the steps of each counted occurrence go to `listed`, as far as they fit."""

@@ -78,10 +78,10 @@ class Recognizer:
         return self._do(patterns, Task(slice(0, len(patterns)), sites))[0]
 
     def occurrences(
-        self, patterns: Patterns, row_limit: int = NO_LIMIT, probe_range: Ints | None = None
+        self, patterns: Patterns, row_limit: int = NO_LIMIT, probe_range: Ints | None = None, sites: Sites | None = None
     ) -> Occurrences:
         """The counted occurrences. After `row_limit` of them, it may stop at the end of any object."""
-        tasks = self._tasks(patterns, None, is_split=row_limit == NO_LIMIT)
+        tasks = self._tasks(patterns, sites, is_split=row_limit == NO_LIMIT)
         work = partial(self._do, patterns, listing=Listing(row_limit, []), taken_range=probe_range)
         counts, steps = zip(*self.run.map(work, tasks, "counting"), strict=True)
         rows = [np.arange(len(patterns))[task.rows] for task in tasks]
@@ -140,7 +140,7 @@ class Recognizer:
                 pattern_cuts = _cuts(cost, wanted)
         runs = [slice(begin, end) for begin, end in pairwise(pattern_cuts.tolist())]
         if sites:
-            return [Task(rows, sites._replace(of_pattern=sites.of_pattern[rows])) for rows in runs]
+            return [Task(rows, sites.take(rows)) for rows in runs]
         shares = np.column_stack([object_start[object_cuts[:-1]], object_start[object_cuts[1:]] - 1])
         return [
             Task(rows, Sites(np.tile([share, share + 1], (rows.stop - rows.start, 1)), shares))

@@ -35,7 +35,8 @@ def test_a_forced_strategy_relaxes_the_shape():
     [
         ("MINE PATTERNS FROM log", "prefixspan"),
         ("MATCH a -> b FROM log", "tag"),
-        ("MINE PARALLEL EPISODES FROM log", "minepi"),
+        ("MINE PARALLEL EPISODES FROM log", "prefixspan"),
+        ("MINE PARALLEL EPISODES FROM log WHERE span <= 3", "minepi"),
     ],
 )
 def test_the_planner_picks(query, strategy):

@@ -3,8 +3,8 @@
 import pytest
 
 import seqql
+from seqql.mining import neighbours
 from seqql.mining.levelwise import levels
-from seqql.mining.vertical import pairs
 
 SPIRITS = ("spirit_n", "spirit_l", "spirit_v", "spirit_r")
 GENERAL = ("gsp", "cspade", *SPIRITS)
@@ -92,7 +92,7 @@ def test_cspade_needs_no_table_of_all_pairs(miner):
 )
 def test_many_small_passes_give_the_same_rows(miner, monkeypatch, strategy, clauses):
     monkeypatch.setattr(levels, "ITEMS_PER_PASS", 500)
-    monkeypatch.setattr(pairs, "POINTS_PER_TASK", 100)
+    monkeypatch.setattr(neighbours, "ANCHORS_PER_TASK", 100)
     miner.load_random(objects=40, steps=30, events="aabbcdefghijklmnopqr")
     rows = miner.rows(strategy, clauses)
     assert len(rows) > 50

@@ -12,7 +12,9 @@ from typing import NamedTuple
 from seqql.kernel import Ints, helper
 from seqql.mining.uniform import Limits
 from seqql.recognizer.cursors import skip_to
-from seqql.recognizer.problem import LONG_AGO, OBJECTS, WINDOWS, Counting, windows_between
+from seqql.recognizer.postings import Postings
+from seqql.recognizer.problem import DISTINCT, LONG_AGO, OBJECTS, WINDOWS, Counting, windows_between
+from seqql.results.patterns.store import KIND_BITS
 
 
 class IdList(NamedTuple):
@@ -130,3 +132,40 @@ def room_for_windows(ids: IdList, entries: int, limits: Limits, most_each: int) 
         room += max(0, min(starts, limits.span_end[start] - end + 1, most_each))
         previous_start = start
     return room
+
+
+@helper
+def points_around(
+    ids: IdList,
+    entries: int,
+    limits: Limits,
+    step_start: Ints,
+    postings: Postings,
+    items: Ints,
+    method: int,
+    cursors: Ints,
+) -> tuple[int, int]:
+    """Bounds on the DISTINCT or OVERLAPPING occurrences of a parallel episode, and on those of all that contain it.
+
+    Each occurrence lies within one stretch of steps that the span can join to these minimal windows.
+    """
+    for at in range(len(items)):
+        cursors[at] = postings.start[items[at] >> KIND_BITS]
+    own = extended = entry = 0
+    while entry < entries:
+        first, last = limits.span_begin[end_of(ids, entry)], limits.span_end[start_of(ids, entry)]
+        while entry < entries and limits.span_begin[end_of(ids, entry)] <= last:
+            last, entry = limits.span_end[start_of(ids, entry)], entry + 1
+        points = disjoint = step_start[last + 1] - step_start[first]
+        covered = copies = 0
+        for at in range(len(items)):
+            copies += 1
+            if at + 1 == len(items) or items[at + 1] != items[at]:
+                list_end = postings.start[(items[at] >> KIND_BITS) + 1]
+                before = skip_to(postings.step, cursors[at], list_end, first)
+                cursors[at] = skip_to(postings.step, before, list_end, last + 1)
+                disjoint, covered = min(disjoint, (cursors[at] - before) // copies), covered + cursors[at] - before
+                copies = 0
+        own += disjoint if method == DISTINCT else covered - len(items) + 1
+        extended += disjoint if method == DISTINCT else points - len(items) + 1
+    return own, extended

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from seqql.mining.search import Found, Goal
-from seqql.mining.uniform import countable, limits_of, narrowed
+from seqql.mining.uniform import limits_of, narrowed
 from seqql.mining.vertical.classes import Growth, walk_classes
 from seqql.recognizer.problem import MINIMAL_WINDOWS, MULTISET, Problem
 from seqql.runtime import Run
@@ -20,4 +20,4 @@ def search(problem: Problem, goal: Goal, run: Run, is_exact: bool) -> Found:
         is_parallel=is_parallel,
         is_exact=is_exact,
     )
-    return walk_classes(countable(problem), goal, limits, growth, run)
+    return walk_classes(problem, goal, limits, growth, run)

@@ -117,8 +117,11 @@ class Patterns:
         return Trie(np.concatenate(levels), node)
 
     def in_dictionary_order(self) -> Patterns:
+        return self.take(self.dictionary_order())
+
+    def dictionary_order(self) -> NDArray[np.int64]:
         """Item by item, with each pattern just before its extensions: the order of a depth-first search."""
-        return self.take(np.argsort(self.dictionary_ranks(self.lengths.max(initial=0))))
+        return np.argsort(self.dictionary_ranks(self.lengths.max(initial=0)))
 
     def dictionary_ranks(self, items_read: int) -> NDArray[np.int64]:
         rank = np.zeros(len(self), np.int64)

@@ -1,0 +1,160 @@
+"""TAG on an `ALL NODES` graph: name one node after another, with the rest left as wildcards.
+
+One node is the anchor. The recognizer lists the steps that it can take, and the links then confine every other node.
+Only the events that are often found there are tried, and they are counted only there.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from seqql.kernel import Ints
+from seqql.mining.bounds import support_bounds, unfinished_of
+from seqql.mining.counters import Counter, counter
+from seqql.mining.neighbours import Anchors, frequent_neighbours
+from seqql.mining.reach import node_ranges
+from seqql.mining.search import Crowded, Found, Goal, Level
+from seqql.mining.spelling import events_fitting, points_fitting
+from seqql.recognizer.counting import Sites
+from seqql.recognizer.postings import Postings, postings_of
+from seqql.recognizer.problem import (
+    ALWAYS,
+    MINIMAL_WINDOWS,
+    OVERLAPPING,
+    STARTS,
+    TERM,
+    WINDOWS,
+    Counting,
+    Problem,
+    remembered,
+)
+from seqql.recognizer.recognize import Recognizer
+from seqql.results.patterns.store import KIND_BITS, NEXT, Patterns, offsets_of
+from seqql.runtime import Run
+
+STEPS_PER_LISTING = 1 << 23
+
+
+def name_nodes(problem: Problem, goal: Goal, run: Run) -> Found:
+    graph = Graph(problem, run)
+    rows, support, levels = graph.blank, None, []
+    needed = goal.needed_support(len(graph.choices))
+    for named, node in enumerate(graph.open_nodes, len(graph.choices) - len(graph.open_nodes) + 1):
+        began, made, counted = time.perf_counter(), len(rows) * len(graph.choices[node]), 0
+        count = counter(partial(_counter, node), problem, run)
+        kept, supports = [rows[:0]], [np.zeros(0, np.int64)]
+        for candidates in graph.extensions(rows, node, needed):
+            counts = count(candidates)
+            kept.append(candidates[counts >= needed])
+            supports.append(counts[counts >= needed])
+            counted += len(candidates)
+            if sum(map(len, kept)) > goal.capacity:
+                raise Crowded
+        rows, support = np.concatenate(kept), np.concatenate(supports)
+        levels.append(Level(named, made, made - counted, len(rows), time.perf_counter() - began))
+    return Found(Patterns.of_rows(rows), support, levels=levels).in_order()
+
+
+def _counter(node: int, problem: Problem, run: Run) -> Counter:
+    return partial(Graph(problem, run).count, node)
+
+
+class Graph:
+    """A row has an item for each node. That of a node with no name yet is an event that stands for its term."""
+
+    def __init__(self, problem: Problem, run: Run) -> None:
+        self.problem, self.run = problem, run
+        terms = problem.automaton.moves[:, TERM].tolist()
+        self.choices = [events_fitting(problem, term) for term in terms]
+        self.wild, self.postings = remembered(problem.of_query, "wildcards", lambda: _with_wildcards(problem, terms))
+        self.wild = replace(self.wild, role=problem.role)
+        blank = [
+            events[0] if len(events) == 1 else problem.event_count + terms.index(term)
+            for term, events in zip(terms, self.choices, strict=True)
+        ]
+        self.blank = np.array([blank], np.int32) << KIND_BITS | NEXT
+        rarest = int(np.argmin(np.diff(self.postings.start)[blank]))
+        self.anchor = problem.counting.root if problem.counting.method == STARTS else rarest
+        is_open = [len(events) != 1 for events in self.choices]
+        self.open_nodes = sorted(np.flatnonzero(is_open).tolist(), key=lambda node: node != self.anchor)
+
+    def extensions(self, rows: Ints, node: int, needed: int) -> Iterator[Ints]:
+        """The rows with each name for this node that is near enough of their anchors, in batches."""
+        counting, step_start = self.problem.counting, self.problem.sequences.step_start
+        if counting.method == WINDOWS:
+            needed = -(-needed // (max(counting.window, 0) // counting.stride + 1))
+        for batch in self._batches(rows):
+            start, steps, low, high = self._anchors(rows[batch])
+            worth = None
+            if counting.method in (MINIMAL_WINDOWS, OVERLAPPING):  # each counted occurrence has a point of its own
+                worth = step_start[high.max(axis=0) + 1] - step_start[low.min(axis=0)]
+            anchors = Anchors(start, steps, low[node], high[node])
+            parent, event = frequent_neighbours(self.problem, anchors, needed, self.run, worth)
+            fits = np.isin(event, self.choices[node])
+            candidates = rows[batch][parent[fits]]
+            candidates[:, node] = event[fits] << KIND_BITS | NEXT
+            yield candidates
+
+    def count(self, node: int, rows: Ints) -> Ints:
+        """The supports of rows whose latest name is this node's, or bounds on them if some node has none yet."""
+        parents = rows.copy()
+        parents[:, node] = self.blank[0, node]
+        parents, parent = np.unique(parents, axis=0, return_inverse=True)
+        counts = np.zeros(len(rows), np.int64)
+        for batch in self._batches(parents):
+            children = np.flatnonzero((batch.start <= parent) & (parent < batch.stop))
+            sites = self._sites(parents[batch]).take(parent[children] - batch.start)
+            patterns = Patterns.of_rows(rows[children])
+            if node == self.open_nodes[-1]:
+                counts[children] = Recognizer(self.problem, self.run).count(patterns, sites)
+            else:
+                counts[children] = support_bounds(self.wild, patterns, self.run, postings=self.postings, sites=sites)
+        return counts
+
+    def _batches(self, rows: Ints) -> list[slice]:
+        most_anchors = np.cumsum(np.diff(self.postings.start)[rows[:, self.anchor] >> KIND_BITS])
+        begins = np.flatnonzero(np.diff(most_anchors * rows.shape[1] // STEPS_PER_LISTING, prepend=-1)).tolist()
+        return [slice(begin, end) for begin, end in zip(begins, [*begins[1:], len(rows)], strict=False)]
+
+    def _anchors(self, rows: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+        """Where each row's anchors start, their steps, and by [node, anchor] the first and last step of each node."""
+        pinned = replace(unfinished_of(self.wild), counting=Counting(STARTS, root=self.anchor))
+        recognizer = Recognizer(pinned, self.run, as_prefixes=True, postings=self.postings)
+        found = recognizer.occurrences(Patterns.of_rows(rows))
+        steps = np.ascontiguousarray(found.steps[self.anchor :: rows.shape[1]])
+        start = offsets_of(np.bincount(found.pattern, minlength=len(rows)))
+        return start, steps, *node_ranges(self.problem, self.anchor, steps)
+
+    def _sites(self, rows: Ints) -> Sites:
+        start, _, low, high = self._anchors(rows)
+        first, last = low.min(axis=0), high.max(axis=0)
+        opens = np.append(True, first[1:] > last[:-1])[: len(first)]
+        opens[start[:-1][np.diff(start) > 0]] = True
+        first_site = offsets_of(opens)[start]
+        return Sites(
+            of_pattern=np.column_stack([first_site[:-1], first_site[1:]]),
+            steps=np.column_stack([first[opens], last[np.roll(opens, -1)]]),
+        )
+
+
+def _with_wildcards(problem: Problem, terms: list[int]) -> tuple[Problem, Postings]:
+    """Add for each node an event that is at every step that has a point that fits its term."""
+    event_class, verdict, _ = problem.terms
+    postings, lists = postings_of(problem), []
+    for node, term in enumerate(terms):
+        is_first_use = terms.index(term) == node and len(events_fitting(problem, term)) != 1
+        steps = problem.point_step[points_fitting(problem, term) if is_first_use else slice(0)]
+        lists.append(steps[np.diff(steps, prepend=-1) != 0])
+    start = offsets_of(np.append(np.diff(postings.start), [len(steps) for steps in lists]).astype(np.int64))
+    postings = Postings(start, np.concatenate([postings.step, *lists]), postings.point)
+    wider_terms = problem.terms._replace(
+        event_class=np.append(event_class, np.full(len(terms), verdict.shape[1], np.int32)),
+        verdict=np.column_stack([verdict, np.full(len(verdict), ALWAYS, np.int32)]),
+    )
+    hierarchy = problem.hierarchy._replace(ancestors=problem.hierarchy.ancestors[:0])
+    return replace(problem, terms=wider_terms, hierarchy=hierarchy), postings
