@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from seqql.cluster import parts, pieces, tasks
-from seqql.cluster.counting import TASKS_PER_THREAD, Placed, Rounds
+from seqql.cluster import parts, placement, searches, tasks
+from seqql.cluster.growth import grow
+from seqql.cluster.holdings import Holding, SpreadHolding
 from seqql.cluster.outline import excerpt
 from seqql.cluster.parts import Needs, Setting
-from seqql.cluster.pieces import Cut, Piece
-from seqql.cluster.schemes import Scheme, choose, is_open_ended, obstacle_to_dealing
+from seqql.cluster.rounds import Rounds
+from seqql.cluster.schemes import Choice, Scheme, Situation, is_open_ended
+from seqql.cluster.searches import SUBTREE_TASKS_PER_THREAD
 from seqql.cluster.shuffle import Undealt
 from seqql.cluster.spread import Files, Spread, deal_out, rows_per_task
 from seqql.cluster.workers import Workers
@@ -26,6 +27,7 @@ from seqql.execution.job import Extent, Job
 from seqql.kernel import Flags, Ints
 from seqql.language.query import Method, Query, Target
 from seqql.mining.search import Crowded, Found, Goal
+from seqql.mining.spelling import few_spellings
 from seqql.planner.compiler import Compiled
 from seqql.planner.counting import Windows
 from seqql.planner.strategies import Plan
@@ -34,11 +36,8 @@ from seqql.recognizer.recognize import Occurrences
 from seqql.results.patterns.store import Patterns, offsets_of
 from seqql.runtime import Run
 
-if TYPE_CHECKING:
-    from distributed import Future
-
-LEAST_THRESHOLD = 10  # below this support in a piece, chance alone makes it propose patterns without end
-DEPTH_FIRST = "prefixspan"
+LEAST_SHARE = 10  # below this support in a piece, chance alone makes it propose patterns without end
+MOST_THIN_PROPOSALS = 1 << 18
 
 
 class ClusterJob(Job):
@@ -51,7 +50,13 @@ class ClusterJob(Job):
         self._why_client_reads = ""
         self._remembered: dict[object, Any] = {}
         super().__init__(query, database, run)
-        self.scheme, self._reason = choose(query, self.extent, self.capacity, not self.spread, self._wish)
+        self._holding = Holding(workers, self.capacity, run)
+        if self.spread:
+            times = self.log.sequences.step_time
+            ends = np.array([times.min(), times.max()])
+            setting = Setting(query, self.spread.title, database.definitions(), self.log.events, ends)
+            self._holding = SpreadHolding(workers, self.capacity, run, self.spread, setting)
+        self._situation = Situation(query, self.extent, self._holding, self._wish)
 
     def load(self) -> tuple[Log, Extent]:
         try:
@@ -75,35 +80,28 @@ class ClusterJob(Job):
             return super().object_bases(method, windows)
 
         def add_up() -> Ints:
-            futures = self.workers.start_each(
-                self.run, parts.stratum_bases, spread.parts, method=method, windows=windows
-            )
+            given = {"method": method, "windows": windows}
+            futures = self.workers.start_each(self.run, parts.stratum_bases, spread.parts, **given)
             return np.concatenate(self.workers.gather(self.run, futures, "counting the basis"))
 
         return remembered(self._remembered, (method, windows), add_up)
 
     def root_bases(self, variant: Query, strata: Flags) -> Ints:
-        futures = self._on_parts(parts.root_bases, variant, strata=strata)
+        assert isinstance(self._holding, SpreadHolding)
+        futures = self._holding.on_parts(parts.root_bases, variant, strata=strata)
         return np.sum(self.workers.gather(self.run, futures, "counting the basis"), axis=0)
 
     def search(self, plan: Plan, compiled: Compiled, role: Ints, goal: Goal) -> Found:
-        strategy = compiled.query.strategy
-        if self._stays_here:
+        if self._stays_here or _needs_no_search(compiled):
             return super().search(plan, compiled, role, goal)
-        if self.scheme is not Scheme.CAN:
-            rounds = self._rounds(compiled)
-            thresholds = rounds.thresholds(role, goal.min_support)
-            is_thin = min(thresholds.values()) < LEAST_THRESHOLD and is_open_ended(self.query)
-            try:
-                if self.spread or self._wish or not is_thin:
-                    found = rounds.search_pieces(role, goal, strategy, thresholds)
-                    return Found(found.patterns.in_dictionary_order()) if self.query.target is Target.MATCHES else found
-            except Crowded:
-                if self.spread:  # otherwise, it may be only the pieces that are crowded
-                    raise
-        if plan.strategy != DEPTH_FIRST:
-            return super().search(plan, compiled, role, goal)
-        return self._rounds(compiled, Scheme.CAN).search_subtrees(role, goal, strategy)
+        choice = self._choice(compiled)
+        if choice.scheme is Scheme.CAN:
+            return self._search_copies(plan, compiled, role, goal)
+        is_listing = self.query.target is Target.MATCHES
+        if choice.scheme is Scheme.C and not is_listing:  # a piece alone can tell only whether a pattern occurs
+            return grow(self._rounds(compiled), role, goal, self._situation.has_granularities)
+        found = self._search_pieces(plan, compiled, role, goal)
+        return Found(found.patterns.in_dictionary_order()) if is_listing else found
 
     def count(self, compiled: Compiled, role: Ints, patterns: Patterns, among: int = MEMBER) -> Ints:
         if not len(patterns) or self._stays_here:
@@ -140,36 +138,59 @@ class ClusterJob(Job):
         return excerpt(listed, spelt, self.log, self.query.source.roles)
 
     def placement(self, plan: Plan, compiled: Compiled) -> list[str]:
-        workers, threads, _ = self.capacity
-        reading = f"on the client, since {self._why_client_reads}"
-        if self.spread:
-            blocks, part_count = self.spread.block_count, len(self.spread.parts)
-            reading = f"on the workers, which read {blocks} blocks and shuffle them by object into {part_count} parts"
-        lines = [f"{self.scheme.value} on {workers} workers with {threads} threads: {self._reason}", f"load: {reading}"]
+        cluster = f"{self.capacity.workers} workers with {self.capacity.threads} threads"
+        lines = [placement.load_line(self.spread, self._why_client_reads)]
         if self._stays_here:
-            lines.append(f"search and count: on the client, since {self._stays_here}")
+            lines = [f"{cluster}, not used", *lines, f"search and count: on the client, since {self._stays_here}"]
         else:
-            lines += self._work_lines(plan, self._cuts(compiled, self.scheme))
-        lines.append("WHERE on patterns, HAVING, CLOSED, MAXIMAL and the order: on the client, since they need no data")
-        return [*lines, f"rounds so far: {self.workers.rounds - self._first_round}"]
+            choice = self._choice(compiled)
+            cuts = (
+                [cut for part in self._holding.cuts(compiled, choice.cutter) for cut in part] if choice.cutter else []
+            )
+            lines = [
+                f"{choice.scheme.value} on {cluster}: {choice.reason}",
+                *lines,
+                *placement.search_line(
+                    choice, plan, _needs_no_search(compiled), self.query.target is Target.MATCHES, self._may_copy(plan)
+                ).splitlines(),
+                placement.count_line(choice, cuts),
+            ]
+        return [*lines, placement.LAST_STAGES, f"rounds so far: {self.workers.rounds - self._first_round}"]
 
-    def _work_lines(self, plan: Plan, cuts: list[list[Cut]]) -> list[str]:
-        subtrees = "the workers share out the prefix subtrees"
-        if plan.strategy != DEPTH_FIRST:
-            subtrees = f"on the client, since {plan.strategy} has no prefix subtrees to share out"
-        if self.scheme is Scheme.CAN:
-            return [f"search: {subtrees}", "count: every worker has all the data, and takes some of the candidates"]
-        every_cut = [cut for each in cuts for cut in each]
-        overlap = f"cut by time, with {sum(cut.overlap for cut in every_cut):,} steps of overlap"
-        counting = {
-            Scheme.S: "of whole objects; their counts add up",
-            Scheme.R: f"{overlap}; each counts what starts in it",
-            Scheme.C: f"{overlap}; each hands the points that it has used on to the next, in a pipeline",
-        }
-        search = "search: each piece proposes the patterns that have its share of the support"
-        if not self.spread and not self._wish and is_open_ended(self.query):
-            search += f"; if that share is below {LEAST_THRESHOLD}, {subtrees}"
-        return [search, f"count: {len(every_cut)} pieces {counting[self.scheme]}"]
+    def _search_copies(self, plan: Plan, compiled: Compiled, role: Ints, goal: Goal) -> Found:
+        rounds = self._rounds(compiled, Choice(Scheme.CAN, "", None))
+        if plan.strategy in SUBTREE_TASKS_PER_THREAD:
+            return searches.by_subtrees(rounds, plan, role, goal)
+        return searches.by_candidates(rounds, plan, role, goal)
+
+    def _search_pieces(self, plan: Plan, compiled: Compiled, role: Ints, goal: Goal) -> Found:
+        """A piece may hold far more patterns at its share of the support than the whole does at all of it."""
+        rounds, strategy, may_copy = self._rounds(compiled), compiled.query.strategy, self._may_copy(plan)
+        shares = searches.shares_of(rounds, role, goal.min_support)
+        is_whole = goal.min_support == 1 and not goal.condense and goal.needed_support(goal.max_length) == 1
+        is_thin = min(shares.values()) < LEAST_SHARE and not is_whole
+        if not (is_thin and may_copy and is_open_ended(self.query) and not self._wish):
+            capacity = min(goal.capacity, MOST_THIN_PROPOSALS) if is_thin else goal.capacity
+            searched = searches.propose(rounds, role, goal._replace(capacity=capacity), strategy, shares)
+            if all(each.is_complete for each in searched):
+                return searches.recount(rounds, role, goal, searched, shares)
+            if is_whole:
+                raise Crowded(searches.found_first(searched))
+        if may_copy:
+            return self._search_copies(plan, compiled, role, goal)
+        # A runaway search is found out sooner by a piece that is crowded even at the whole support.
+        whole_support = dict.fromkeys(shares, goal.needed_support(goal.max_length))
+        if not all(each.is_complete for each in searches.propose(rounds, role, goal, strategy, whole_support)):
+            raise Crowded
+        return grow(rounds, role, goal, self._situation.has_granularities)
+
+    def _may_copy(self, plan: Plan) -> bool:
+        """Whether a search of pieces can move to EVECAN. A wish holds it back, unless only that can prune."""
+        query, situation = self.query, self._situation
+        if not situation.fits_a_worker or (self._wish and not (query.condense and plan.search.prunes_closed)):
+            return False
+        parts_can_join = not (query.aggregates or query.node_conditions or situation.has_granularities)
+        return not self.spread or (parts_can_join and plan.strategy in SUBTREE_TASKS_PER_THREAD)
 
     @property
     def _stays_here(self) -> str | None:
@@ -182,8 +203,6 @@ class ClusterJob(Job):
 
     def _dealt_out(self) -> Spread:
         query, workers = self.query, self.workers
-        if obstacle := obstacle_to_dealing(query):
-            raise Undealt(obstacle)
         files = Files.of(query, self.database)
         rows = files.estimate_rows(workers, self.run)
         fits = sum(rows) <= rows_per_task(self.capacity)
@@ -196,54 +215,17 @@ class ClusterJob(Job):
             workers.kept = key, deal_out(query, files, rows, definitions, workers, self.capacity, self.run)
         return workers.kept[1]
 
-    def _on_parts(self, task: Callable[..., object], variant: Query, **given: object) -> list[Future]:
-        assert self.spread
-        times = self.log.sequences.step_time
-        ends = np.array([times.min(), times.max()])
-        setting = Setting(self.query, self.spread.title, self.database.definitions(), self.log.events, ends)
-        return [
-            self.workers.start(self.run, task, part, setting=setting, variant=variant, first_stratum=first, **given)
-            for part, first in zip(self.spread.parts, self.spread.first_strata, strict=True)
-        ]
+    def _choice(self, compiled: Compiled) -> Choice:
+        return remembered(self._remembered, compiled.query, lambda: self._situation.choose(compiled))
 
-    def _wholes(self, compiled: Compiled) -> list[Future]:
-        key = "wholes", compiled.query
-        return remembered(self._remembered, key, lambda: self._on_parts(parts.compile_part, compiled.query))
+    def _rounds(self, compiled: Compiled, choice: Choice | None = None) -> Rounds:
+        choice = choice or self._choice(compiled)
+        pieces = self._holding.pieces(compiled, choice.cutter)
+        return Rounds(self.workers, self.capacity.threads, self.run, compiled.problem, pieces, choice.memory)
 
-    def _cuts(self, compiled: Compiled, scheme: Scheme) -> list[list[Cut]]:
-        """By part. All the variants of a query have the same steps and the same span, so they share their cuts."""
-        by_time, threads = scheme in (Scheme.R, Scheme.C), self.capacity.threads
 
-        def find() -> list[list[Cut]]:
-            wanted = 1 if scheme is Scheme.CAN else threads * (TASKS_PER_THREAD if by_time else 1)
-            if not self.spread:
-                wanted = max(wanted, self.extent.points // rows_per_task(self.capacity) * (scheme is not Scheme.CAN))
-                return [pieces.find_cuts(self.run, _whole(compiled), wanted, by_time)]
-            if not by_time:
-                return [[Cut(0, 0, summary.steps, summary.steps)] for summary in self.spread.summaries]
-            counts = [math.ceil(wanted * each.extent.points / self.extent.points) for each in self.spread.summaries]
-            futures = [
-                self.workers.start(self.run, pieces.find_cuts, whole, count=count, by_time=True)
-                for whole, count in zip(self._wholes(compiled), counts, strict=True)
-            ]
-            return self.workers.gather(self.run, futures, "cutting")
-
-        return remembered(self._remembered, scheme, find)
-
-    def _rounds(self, compiled: Compiled, scheme: Scheme | None = None) -> Rounds:
-        cuts = self._cuts(compiled, scheme := scheme or self.scheme)
-
-        def piece(part: int, cut: Cut) -> Future:
-            if not self.spread:
-                return self.workers.start(self.run, pieces.keep, piece=_whole(compiled).within(cut))
-            whole = self._wholes(compiled)[part]
-            return whole if len(cuts[part]) == 1 else self.workers.start(self.run, pieces.cut_out, whole, cut=cut)
-
-        def place() -> list[Placed]:
-            return [Placed(piece(part, cut), part, cut) for part, each in enumerate(cuts) for cut in each]
-
-        placed = remembered(self._remembered, (scheme, compiled.query, compiled.vocabulary), place)
-        return Rounds(self.workers, self.capacity.threads, self.run, compiled.problem, placed)
+def _needs_no_search(compiled: Compiled) -> bool:
+    return not compiled.query.strategy and few_spellings(compiled.problem) is not None
 
 
 @dataclass(frozen=True)
@@ -257,7 +239,3 @@ class Outlined(Compiled):
 
     def root_bases(self, objects: Flags) -> Ints:
         return self.job.root_bases(self.query, objects)
-
-
-def _whole(compiled: Compiled) -> Piece:
-    return Piece.whole(compiled.problem, np.arange(len(compiled.problem.role), dtype=np.int32))

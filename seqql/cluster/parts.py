@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqql.cluster.pieces import Piece, array_bytes
-from seqql.cluster.shuffle import OBJECT, Hand, Workbench, part_table
+from seqql.cluster.shuffle import OBJECT, Hand, Workbench, part_table, pooled
 from seqql.cluster.tasks import Scanned
 from seqql.cluster.workers import TaskRun
 from seqql.data.catalog import Entry
@@ -108,7 +108,10 @@ class Spelt(NamedTuple):
     names: Texts
 
 
-def load_part(run: TaskRun, *hands: Hand, needs: Needs, title: str, definitions: Sequence[Entry]) -> Part | None:
+def load_part(
+    run: TaskRun, *holdings: list[Hand], needs: Needs, title: str, definitions: Sequence[Entry]
+) -> Part | None:
+    hands = tuple(pooled(run, *holdings))
     if not any(hand.rows for hand in hands):
         return None
     with closing(_workbench(run, hands, title, definitions)) as database:
@@ -193,7 +196,7 @@ def _columns(hands: Sequence[Hand]) -> list[str]:
 def _lost(log: Log, hands: Sequence[Hand]) -> Lost:
     """The witnesses are copies of rows that are counted where they belong."""
     table, witnesses = log.rows.table, sum(hand.witnesses for hand in hands)
-    [(without_object,)] = table.engine.rows(f"SELECT count(*) - count({OBJECT}) FROM {table.relation}")
+    [without_object] = table.aggregate(f"count(*) - count({OBJECT})")
     return Lost(log.lost.rows - witnesses, log.lost.roles - ({"object"} if without_object == witnesses else set()))
 
 

@@ -1,20 +1,20 @@
-"""Pieces of a problem: runs of whole objects, or stretches of time with the overlap that their occurrences need."""
+"""A piece of a problem, which holds some of its steps, and the ways to cut, thin out and join pieces."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from seqql.data.assembly import owners
 from seqql.data.sequences import Sequences
-from seqql.kernel import Ints
-from seqql.mining.reach import span_tables
-from seqql.recognizer.problem import DISTINCT, OVERLAPPING, TIME_CLOCK, Counting, Problem
-from seqql.runtime import Run
+from seqql.kernel import Flags, Ints
+from seqql.recognizer.problem import TIME_CLOCK, Counting, Problem
+from seqql.results.patterns.store import offsets_of
 
-IN_SCAN_ORDER = (OVERLAPPING, DISTINCT)
+BY_STEP = ("clocks", "holes", "may_start", "may_end")
 
 
 class Cut(NamedTuple):
@@ -24,6 +24,11 @@ class Cut(NamedTuple):
     begin: int
     end: int
     high: int
+    follows: bool = False  # it needs the state that the piece before hands on
+
+    @classmethod
+    def of(cls, begin: int, end: int, follows: bool = False) -> Cut:
+        return cls(begin, begin, end, end, follows)
 
     @property
     def overlap(self) -> int:
@@ -41,11 +46,24 @@ class Piece:
     @classmethod
     def whole(cls, problem: Problem, stratum: Ints) -> Piece:
         """The times are one of the clocks too, and travel only once."""
-        steps = len(problem.sequences.step_time)
+        cut = Cut.of(0, len(problem.sequences.step_time))
         sequences = problem.sequences._replace(step_time=np.zeros(0, np.int64))
-        return cls(
-            replace(problem, sequences=sequences, of_sequences={}, of_query={}), stratum, Cut(0, 0, steps, steps)
+        return cls(replace(problem, sequences=sequences, of_sequences={}, of_query={}), stratum, cut)
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Piece], as_one_object: bool = False) -> Piece:
+        """One after another. They must have the same rules, and no tests on rows."""
+        by_step, by_point = (
+            [np.concatenate(arrays, axis=-1) for arrays in zip(*lists, strict=True)]
+            for lists in ([each._by_step for each in pieces], [each._by_point for each in pieces])
         )
+        steps, points = (
+            np.concatenate([np.diff(each.problem.sequences[column]) for each in pieces]) for column in (0, 1)
+        )
+        stratum = np.concatenate([each.stratum for each in pieces])
+        if as_one_object:
+            steps, stratum = np.array([len(points)]), stratum[:1]
+        return pieces[0]._with(offsets_of(steps), offsets_of(points), by_step, by_point, stratum)
 
     def posed(self, role: Ints, counting: Counting | None = None) -> Problem:
         """Its problem for one task. What the task derives goes with it, since Dask would not know of that memory."""
@@ -55,38 +73,64 @@ class Piece:
 
     def within(self, cut: Cut) -> Piece:
         low, high = cut.low - self.cut.low, cut.high - self.cut.low
-        problem = self.problem
-        object_start, step_start, step_time, event = problem.sequences
-        objects = slice(np.searchsorted(object_start, low, "right") - 1, np.searchsorted(object_start, high))
-        steps, points = slice(low, high), slice(step_start[low], step_start[high])
-        timing, tests = problem.timing, problem.row_tests
+        object_start, step_start, _, _ = self.problem.sequences
+        first_object, end_object = np.searchsorted(object_start, low, "right") - 1, np.searchsorted(object_start, high)
+        first_point, end_point = step_start[low], step_start[high]
+        piece = self._with(
+            object_start[first_object : end_object + 1].clip(low, high) - low,
+            step_start[low : high + 1] - first_point,
+            [array[..., low:high].copy() for array in self._by_step],
+            [array[..., first_point:end_point].copy() for array in self._by_point],
+            self.stratum[first_object:end_object].copy(),
+        )
+        tests = self.problem.row_tests
         if len(tests.row_start):
-            choices = slice(tests.row_start[points.start], tests.row_start[points.stop])
+            choices = slice(tests.row_start[first_point], tests.row_start[end_point])
             tests = tests._replace(
-                row_start=tests.row_start[points.start : points.stop + 1] - choices.start,
+                row_start=tests.row_start[first_point : end_point + 1] - choices.start,
                 weights=tests.weights[:, choices].copy(),
                 member_class=tests.member_class[:, choices].copy(),
             )
-        by_step = ("clocks", "holes", "may_start", "may_end")
-        part = replace(
-            problem,
-            sequences=Sequences(
-                object_start[objects.start : objects.stop + 1].clip(low, high) - np.int32(low),
-                step_start[low : high + 1] - step_start[low],
-                step_time,
-                event[points].copy(),
-            ),
-            terms=problem.terms._replace(by_point=problem.terms.by_point[:, points].copy()),
-            timing=timing._replace(**{name: getattr(timing, name)[..., steps].copy() for name in by_step}),
-            row_tests=tests,
-            role=problem.role[objects].copy(),
-            usable=None if problem.usable is None else problem.usable[points].copy(),
-        )
-        return Piece(part, self.stratum[objects].copy(), cut)
+        return Piece(replace(piece.problem, row_tests=tests), piece.stratum, cut)
 
     def overlap_after(self) -> Piece:
-        end, high = self.cut.end, self.cut.high
-        return self.within(Cut(end, end, high, high))
+        return self.within(Cut.of(self.cut.end, self.cut.high))
+
+    def only(self, kept: Flags) -> tuple[Piece, Ints]:
+        """These points of a piece of one object with no tests on rows, and the steps that they keep."""
+        point_step = owners(self.problem.sequences.step_start)[kept]
+        # `NO` reads its clock at the step after a point, so that step stays too, even if it is left empty.
+        steps = np.unique(np.concatenate([[0], point_step, point_step + 1]).clip(max=self.cut.high - self.cut.low - 1))
+        by_step, by_point = (
+            [array.take(chosen, axis=-1) if len(array) else array for array in arrays]
+            for arrays, chosen in ((self._by_step, steps), (self._by_point, np.flatnonzero(kept)))
+        )
+        step_start = np.append(np.searchsorted(point_step, steps), len(point_step))
+        return self._with(np.array([0, len(steps)]), step_start, by_step, by_point, self.stratum), steps
+
+    @property
+    def _by_step(self) -> list[Ints]:
+        return [getattr(self.problem.timing, name) for name in BY_STEP]
+
+    @property
+    def _by_point(self) -> list[Ints]:
+        problem = self.problem
+        return [problem.sequences.event, problem.terms.by_point, *([] if problem.usable is None else [problem.usable])]
+
+    def _with(
+        self, object_start: Ints, step_start: Ints, by_step: list[Ints], by_point: list[Ints], stratum: Ints
+    ) -> Piece:
+        problem, (event, fits, *usable) = self.problem, by_point
+        starts = object_start.astype(np.int32), step_start.astype(np.int32)
+        problem = replace(
+            problem,
+            sequences=Sequences(*starts, problem.sequences.step_time, event),
+            terms=problem.terms._replace(by_point=fits),
+            timing=problem.timing._replace(**dict(zip(BY_STEP, by_step, strict=True))),
+            role=problem.role[:0],
+            usable=usable[0] if usable else None,
+        )
+        return Piece(problem, stratum, Cut.of(0, len(step_start) - 1))
 
     def __sizeof__(self) -> int:
         """Dask spills to disk by this measure."""
@@ -95,34 +139,3 @@ class Piece:
 
 def array_bytes(value: Any) -> int:
     return sum(map(array_bytes, value)) if isinstance(value, tuple) else getattr(value, "nbytes", 0)
-
-
-def keep(run: Run, piece: Piece) -> Piece:
-    return piece
-
-
-def cut_out(run: Run, whole: Piece, cut: Cut) -> Piece:
-    return whole.within(cut)
-
-
-def find_cuts(run: Run, whole: Piece, count: int, by_time: bool) -> list[Cut]:
-    """At most `count` pieces with about equally many points. Only `by_time` do they cut through objects."""
-    problem = whole.posed(np.zeros(whole.stratum.max() + 1, np.int8))
-    object_start, step_start, _, event = problem.sequences
-    borders = np.arange(len(step_start)) if by_time else object_start
-    wanted = np.arange(count + 1) * len(event) // count
-    ranges = list(pairwise(np.unique(borders[np.searchsorted(step_start[borders], wanted)]).tolist()))
-    if not by_time:
-        return [Cut(begin, begin, end, end) for begin, end in ranges]
-    span_begin, span_end = span_tables(problem)
-    counting, cuts = problem.counting, []
-    for begin, end in ranges:
-        # A window is as wide as the span in elapsed time, though a bound in steps may keep occurrences shorter.
-        times = problem.timing.clocks[counting.clock, end - 1 : object_start[problem.step_object[end - 1] + 1]]
-        last = max(span_end[end - 1], end - 2 + np.searchsorted(times, times[0] + counting.window, "right"))
-        if counting.method == OVERLAPPING:  # whether an occurrence counts depends on all that share a point with it
-            last = span_end[last]
-        cuts.append(
-            Cut(int(span_begin[begin]) if counting.method in IN_SCAN_ORDER else begin, begin, end, int(last) + 1)
-        )
-    return cuts

@@ -1,23 +1,25 @@
-"""Which scheme a query runs under, and who reads its source."""
+"""Which scheme a query runs under, and why."""
 
 from __future__ import annotations
 
-import pickle
-import re
+from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from seqql.cluster.workers import Capacity
+from seqql.cluster.cutting import Cutter, between_objects, into_stretches, with_overlap
+from seqql.cluster.holdings import Holding, SpreadHolding
+from seqql.cluster.states import NoSmallState, memory_for
 from seqql.execution.job import Extent
 from seqql.language.query import Method, Query, Target
 from seqql.language.shapes import Edge, Repeat
-from seqql.language.sources import File
+from seqql.language.timing import Duration, Scale
+from seqql.planner.compiler import Compiled
 from seqql.planner.goal import goal_of
-from seqql.planner.syntax import parts_of, row_mentions
+from seqql.planner.syntax import parts_of
 
 SHORT = 3  # patterns no longer than this are few enough for every worker to hold them all
 BYTES_PER_POINT = 100  # of a search's working memory, roughly
-LOOKS_BEYOND_ROW = re.compile(r"(?i)\b(over|select|from|columns)\b")
+WISHED = "SET cluster_scheme names it"
 
 
 class Scheme(Enum):
@@ -30,6 +32,8 @@ class Scheme(Enum):
 class Choice(NamedTuple):
     scheme: Scheme
     reason: str
+    cutter: Cutter | None  # None where every worker has all the data
+    memory: int | None = None  # what a stretch of an object hands on
 
 
 def is_open_ended(query: Query) -> bool:
@@ -38,45 +42,86 @@ def is_open_ended(query: Query) -> bool:
     return query.target is not Target.MATCHES and grows and goal_of(query, 0).max_length > SHORT
 
 
-def obstacle_to_dealing(query: Query) -> str | None:
-    """Why the workers cannot each take some objects' rows from the source, as far as the query alone tells."""
-    if not isinstance(query.source.table, File):
-        return "it is a table of this connection, not a file"
-    if query.dimensions:
-        return "DIMENSIONS makes its events from the values of all the rows"
-    if any(map(LOOKS_BEYOND_ROW.search, row_mentions(query))):
-        return "a condition may look beyond its own row"
-    try:
-        pickle.dumps(query)
-    except RecursionError:
-        return "the query is nested too deeply to send"
-    return None
+@dataclass(frozen=True)
+class Situation:
+    query: Query
+    extent: Extent
+    holding: Holding
+    wish: Scheme | None
 
+    @property
+    def fits_a_worker(self) -> bool:
+        return BYTES_PER_POINT * self.extent.points <= self.holding.capacity.bytes_per_thread
 
-def choose(query: Query, extent: Extent, capacity: Capacity, client_has_data: bool, wish: Scheme | None) -> Choice:
-    """A wish is granted where the scheme applies."""
-    obstacle = _obstacle_to_cutting(query)
-    by_time = Scheme.C if query.method is Method.DISTINCT else Scheme.R
-    if wish in (Scheme.S, Scheme.CAN) or (wish is by_time and not obstacle):
-        return Choice(wish, "SET cluster_scheme names it")
-    has_long_object = 2 * capacity.threads * extent.longest_object > extent.points
-    if has_long_object and not obstacle:
-        state = ", and which occurrences count depends on those before" * (by_time is Scheme.C)
-        return Choice(by_time, f"one object is too long to leave to one worker{state}")
-    uncut = f"; the longest object is not cut, since {obstacle}" * has_long_object
-    if client_has_data and BYTES_PER_POINT * extent.points <= capacity.bytes_per_thread:
-        if is_open_ended(query) and not query.strategy and query.episodes != "parallel":
-            return Choice(Scheme.CAN, f"the patterns may be very many, and the data fits a worker{uncut}")
+    @property
+    def has_granularities(self) -> bool:
+        """Only the data tells whether they have holes, so an outline and each part may compile them differently."""
+        return any(duration.scale is Scale.NAMED for duration in parts_of(self.query, Duration))
+
+    def choose(self, compiled: Compiled) -> Choice:
+        """For the query or a variant of it. A wish is granted where the scheme applies."""
+        query, wish = self.query, self.wish
+        if wish is Scheme.S:
+            return Choice(wish, WISHED, between_objects)
+        if wish is Scheme.CAN:
+            return Choice(wish, WISHED, None)
+        no_overlap, (memory, no_state) = self._obstacle_to_overlap(), self._memory(compiled)
+        overlapping = Scheme.C if query.method is Method.DISTINCT else Scheme.R
+        if wish is Scheme.C and not no_state:
+            return Choice(wish, WISHED, into_stretches, memory)
+        if wish is overlapping and not no_overlap:
+            return Choice(wish, WISHED, with_overlap)
+        can_copy = self.fits_a_worker and not isinstance(self.holding, SpreadHolding)
+        has_many = can_copy and is_open_ended(query) and not query.strategy and query.episodes != "parallel"
+        has_long_object, uncut = 2 * self.holding.capacity.threads * self.extent.longest_object > self.extent.points, ""
         if has_long_object:
-            return Choice(Scheme.CAN, f"the data fits a worker{uncut}")
-    return Choice(Scheme.S, f"objects are counted apart, so their counts add up{uncut}")
+            long = "one object is too long to leave to one worker"
+            if not (no_overlap := no_overlap or self._length_of_overlap(compiled)):
+                if overlapping is Scheme.R:
+                    return Choice(overlapping, long, with_overlap)
+                reason = f"{long}, and which occurrences count depends on those before"
+                return Choice(overlapping, reason, with_overlap if no_state else into_stretches, memory)
+            if not no_state and not has_many:
+                return Choice(Scheme.C, f"{long}, and {no_overlap}", into_stretches, memory)
+            uncut = f"; the longest object is not cut, since {no_overlap}, and {no_state}" * bool(no_state)
+        if has_many:
+            return Choice(Scheme.CAN, f"the patterns may be very many, and the data fits a worker{uncut}", None)
+        if can_copy and has_long_object:
+            return Choice(Scheme.CAN, f"the data fits a worker{uncut}", None)
+        return Choice(Scheme.S, f"objects are counted apart, so their counts add up{uncut}", between_objects)
 
+    def _obstacle_to_overlap(self) -> str | None:
+        query = self.query
+        if query.method is Method.OBJECTS:
+            return "by OBJECTS an overlap would count it again"
+        if not any(limit.measure == "span" and limit.is_upper for limit in query.limits):
+            return "no span bounds an overlap"
+        if query.method is Method.DISTINCT and query.strategy:
+            return "a piece alone may count too few"
+        return None
 
-def _obstacle_to_cutting(query: Query) -> str | None:
-    if query.method is Method.OBJECTS:
-        return "by OBJECTS it counts only once"
-    if not any(limit.measure == "span" and limit.is_upper for limit in query.limits):
-        return "no span bounds the overlap"
-    if query.method is Method.DISTINCT and query.strategy:
-        return "the strategy that USING names may count a piece without the state of the one before"
-    return None
+    def _length_of_overlap(self, compiled: Compiled) -> str | None:
+        cuts = [cut for part in self.holding.cuts(compiled, with_overlap) for cut in part]
+        doubles_the_data = sum(cut.overlap for cut in cuts) > sum(cut.end - cut.begin for cut in cuts)
+        return "the span is too long to overlap" if doubles_the_data else None
+
+    def _memory(self, compiled: Compiled) -> tuple[int | None, str | None]:
+        """What a stretch of an object would hand on, or else why none can."""
+        query = self.query
+        obstacles = {
+            "MATCH lists points that no state holds": query.target is Target.MATCHES,
+            "the strategy that USING names searches whole objects": query.strategy,
+            f"a search prunes for {query.condense} patterns only in whole objects": query.condense
+            and query.method is Method.OBJECTS
+            and is_open_ended(query),
+            "MINEPI's confidence looks on from every window": query.target is not Target.PATTERNS
+            and query.method is Method.MINIMAL_WINDOWS,
+            "a later match may fail a STRICT limit": any(duration.strict for duration in parts_of(query, Duration)),
+        }
+        for obstacle, holds in obstacles.items():
+            if holds:
+                return None, obstacle
+        try:
+            return memory_for(compiled.problem, self.extent.longest_object), None
+        except NoSmallState as obstacle:
+            return None, str(obstacle)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 import tempfile
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from seqql.cluster.stretches import stretch_of
+from seqql.cluster.lines import lines_of
 from seqql.cluster.workers import TaskRun
 from seqql.data.catalog import Entry
 from seqql.data.database import Database
@@ -59,22 +59,14 @@ class Heading(NamedTuple):
 class Hand:
     """One block's rows for one part, as Parquet files."""
 
+    part: int
     heading: Heading
+    warnings: tuple[str, ...]
     rows: tuple[bytes, ...]
     witnesses: int  # of those rows
 
     def __sizeof__(self) -> int:
         return sum(map(len, self.rows))
-
-
-@dataclass(frozen=True)
-class Dealt:
-    heading: Heading
-    hands: list[Hand]
-    warnings: tuple[str, ...]
-
-    def __sizeof__(self) -> int:
-        return sum(map(sys.getsizeof, self.hands))
 
 
 class Workbench(Database):
@@ -107,17 +99,19 @@ def estimate_rows(run: Run, file: Input, file_format: str) -> int:
     if file_format != "parquet" or file.is_compressed:
         return file.size * (COMPRESSION if file.is_compressed else 1) // BYTES_PER_ROW
     with closing(Engine(None, True, run)) as engine:
-        return _row_count(read_files(engine, [file], file.title, file_format, Roles(), ()))
+        return int(read_files(engine, [file], file.title, file_format, Roles(), ()).aggregate("count(*)")[0])
 
 
-def deal(run: TaskRun, block: Block, source: Source, used: Collection[str], named: Sequence[Name], parts: int) -> Dealt:
+def deal(
+    run: TaskRun, block: Block, source: Source, used: Collection[str], named: Sequence[Name], parts: int
+) -> list[Hand]:
     """`used` holds the query's SQL and column names, and `named` the columns that must exist."""
 
     def read(engine: Engine, wanted: Sequence[Name]) -> Table:
         file = block.file
         if block.file_format != "parquet" and block.shares > 1:
             names = [name.text for name in wanted]
-            file = stretch_of(file, source.roles, names, block.file_format == "tsv", block.position, block.shares)
+            file = lines_of(file, source.roles, names, block.file_format == "tsv", block.position, block.shares)
         return read_files(engine, [file], file.title, block.file_format, source.roles, wanted)
 
     with closing(Workbench(run, read, ())) as database, tempfile.TemporaryDirectory(prefix="seqql-") as folder:
@@ -142,7 +136,7 @@ def deal(run: TaskRun, block: Block, source: Source, used: Collection[str], name
         )
         types = tuple((column, table.types[column]) for column in columns)
         heading = Heading(roles, types, table.untyped, table.decimal_comma)
-        return Dealt(heading, [Hand(heading, each + shared, len(witnesses)) for each in own], table.warnings)
+        return [Hand(part, heading, table.warnings, each + shared, len(witnesses)) for part, each in enumerate(own)]
 
 
 def _block_rows(table: Table, block: Block, columns: Sequence[str], key: str) -> str:
@@ -151,7 +145,7 @@ def _block_rows(table: Table, block: Block, columns: Sequence[str], key: str) ->
     rows = f"(SELECT {cells} FROM {table.relation})"
     if block.file_format != "parquet":
         return rows
-    total = _row_count(table)
+    [total] = table.aggregate("count(*)")
     begin, end = (total * (block.position + edge) // block.shares for edge in (0, 1))
     return f"(FROM {rows} WHERE seqql_position >= {begin} AND seqql_position < {end})"
 
@@ -175,12 +169,16 @@ def _witnesses(table: Table, rows: str, columns: Collection[str]) -> list[int]:
     return sorted(positions)
 
 
-def hand_of(run: Run, dealt: Dealt, part: int) -> Hand:
-    return dealt.hands[part]
+def hands_for(run: Run, hands: list[Hand], parts: range) -> list[Hand]:
+    return [hand for hand in hands if hand.part in parts]
 
 
-def report_of(run: Run, dealt: Dealt) -> tuple[Heading, tuple[str, ...]]:
-    return dealt.heading, dealt.warnings
+def pooled(run: Run, *holdings: list[Hand]) -> list[Hand]:
+    return list(chain.from_iterable(holdings))
+
+
+def report_of(run: Run, hands: list[Hand]) -> tuple[Heading, tuple[str, ...]]:
+    return hands[0].heading, hands[0].warnings
 
 
 def part_table(engine: Engine, hands: Sequence[Hand], title: str) -> Table:
@@ -197,8 +195,3 @@ def part_table(engine: Engine, hands: Sequence[Hand], title: str) -> Table:
 
 def _needs_order(roles: Roles) -> bool:
     return roles.time is None or roles.then_row
-
-
-def _row_count(table: Table) -> int:
-    [(count,)] = table.engine.rows(f"SELECT count(*) FROM {table.relation}")
-    return count

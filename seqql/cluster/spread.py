@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import pickle
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,7 +24,7 @@ from seqql.errors import DataError, Error, QueryError
 from seqql.execution.job import Extent
 from seqql.language.query import Query
 from seqql.language.sources import File, Name
-from seqql.planner.syntax import column_mentions
+from seqql.planner.syntax import column_mentions, row_mentions
 from seqql.runtime import Run
 
 if TYPE_CHECKING:
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
 FORMATS = ("parquet", "csv", "tsv")
 BYTES_PER_ROW = 500  # of a worker's memory: loading takes a third of that, and the rest is for what the worker keeps
 MOST_ROWS = 8_000_000
+MOST_WAYS = 40  # into which one stage of the shuffle splits what a task holds
+LOOKS_BEYOND_ROW = re.compile(r"(?i)\b(over|select|from|columns)\b")
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Files:
 
     @classmethod
     def of(cls, query: Query, database: Database) -> Files:
+        if obstacle := _obstacle(query):
+            raise Undealt(obstacle)
         file, roles = query.source.table, query.source.roles
         assert isinstance(file, File)
         inputs = database.inputs(file, roles.encoding)
@@ -85,6 +91,21 @@ class Spread:
         return [0, *accumulate(summary.strata for summary in self.summaries[:-1])]
 
 
+def _obstacle(query: Query) -> str | None:
+    """Why the workers cannot each take some objects' rows from the source, as far as the query alone tells."""
+    if not isinstance(query.source.table, File):
+        return "it is a table of this connection, not a file"
+    if query.dimensions:
+        return "DIMENSIONS makes its events from the values of all the rows"
+    if any(map(LOOKS_BEYOND_ROW.search, row_mentions(query))):
+        return "a condition may look beyond its own row"
+    try:
+        pickle.dumps(query)
+    except RecursionError:
+        return "the query is nested too deeply to send"
+    return None
+
+
 def rows_per_task(capacity: Capacity) -> int:
     return max(1, int(min(MOST_ROWS * BYTES_PER_ROW, capacity.bytes_per_thread)) // BYTES_PER_ROW)
 
@@ -105,7 +126,7 @@ def deal_out(
     given = {"source": query.source, "used": column_mentions(query), "named": named, "parts": count}
     dealt = [workers.start(run, shuffle.deal, block=block, **given) for block in blocks]
     reports = workers.start_each(run, shuffle.report_of, dealt)
-    hands = [workers.start_each(run, shuffle.hand_of, dealt, part=part) for part in range(count)]
+    hands = list(_routed(workers, run, dealt, range(count)))
     del dealt  # a worker frees what the client has let go of, once the tasks that need it are done
     # One file's header is the same in all its blocks, so a fault of the query there is a fault on the whole.
     with _as_undealt(DataError if len(files.inputs) == 1 else (DataError, QueryError)):
@@ -129,6 +150,26 @@ def deal_out(
     warnings = _warnings(files.title, blocks, block_warnings, summaries)
     kept = list(filled.values())
     return Spread(files.title, list(filled), kept, outline_of(kept), len(blocks), warnings)
+
+
+def _routed(workers: Workers, run: Run, holders: list[Future], numbers: range) -> Iterator[list[Future]]:
+    """For each of these parts, the tasks that hold its hands.
+
+    Many parts take several stages, each of which moves the rows again, in place of a task for each block and part.
+    """
+    stages = max(1, math.ceil(math.log(len(numbers), MOST_WAYS)))
+    ways = math.ceil(len(numbers) ** (1 / stages))
+    width = math.ceil(len(numbers) / ways)
+    for some in (numbers[first : first + width] for first in range(0, len(numbers), width)):
+        shares = workers.start_each(run, shuffle.hands_for, holders, parts=some)
+        if len(some) == 1:
+            yield shares
+        else:
+            pools = [
+                workers.start(run, shuffle.pooled, *shares[first : first + ways])
+                for first in range(0, len(shares), ways)
+            ]
+            yield from _routed(workers, run, pools, some)
 
 
 def _blocks(files: Files, rows: list[int], wanted: int) -> list[Block]:

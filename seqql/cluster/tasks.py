@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from seqql.cluster.pieces import IN_SCAN_ORDER, Piece
+from seqql.cluster.cutting import IN_SCAN_ORDER
+from seqql.cluster.pieces import Cut, Piece
+from seqql.cluster.states import why_latest_is_not_best
 from seqql.data.assembly import owners
 from seqql.kernel import Ints
 from seqql.language.sources import Name
+from seqql.mining.bounds import support_bounds, unfinished_of
+from seqql.mining.counters import NewCounter
 from seqql.mining.search import Crowded, Found, Goal
+from seqql.mining.viability import viable_points
 from seqql.planner.strategies import plan_of
 from seqql.recognizer.counting import NO_LIMIT
-from seqql.recognizer.postings import postings_of
-from seqql.recognizer.problem import DISTINCT, MEMBER, OBJECTS, Counting, Problem
+from seqql.recognizer.postings import Postings, postings_of
+from seqql.recognizer.problem import DISTINCT, MEMBER, MINIMAL_WINDOWS, OBJECTS, SEQUENCE, STARTS, Counting, Problem
 from seqql.recognizer.recognize import Occurrences, Recognizer
 from seqql.results.patterns.store import Patterns, offsets_of, ranges
 from seqql.runtime import Run
@@ -34,6 +40,26 @@ class Scanned(NamedTuple):
     support: Ints
     occurrences: Occurrences | None
     taken: Ints
+
+
+def keep(run: Run, piece: Piece) -> Piece:
+    return piece
+
+
+def cut_out(run: Run, whole: Piece, cut: Cut) -> Piece:
+    return whole.within(cut)
+
+
+def join(run: Run, *wholes: Piece) -> Piece:
+    return Piece.joined(wholes)
+
+
+def points_by_event(run: Run, piece: Piece, role: Ints) -> Ints:
+    """Of the members, in the steps that the piece owns."""
+    problem, cut = piece.posed(role), piece.cut
+    owned = slice(*problem.sequences.step_start[[cut.begin - cut.low, cut.end - cut.low]])
+    is_member = np.repeat(problem.role == MEMBER, problem.sequences.points_by_object())
+    return np.bincount(problem.sequences.event[owned][is_member[owned]], minlength=problem.event_count)
 
 
 def weigh(run: Run, piece: Piece, role: Ints) -> int:
@@ -73,6 +99,31 @@ def total(run: Run, *pieces: Piece, tally: Callable[..., Ints], role: Ints, coun
 
 def supports(patterns: Patterns, among: int, problem: Problem, run: Run) -> Ints:
     return Recognizer(problem, run, among).count(patterns)
+
+
+def count_for_strategy(run: Run, whole: Piece, role: Ints, new_counter: NewCounter, candidates: Ints) -> Ints:
+    return new_counter(whole.posed(role), run)(candidates)
+
+
+def bounds(run: Run, piece: Piece, prefixes: Patterns, role: Ints, max_length: int) -> Ints:
+    """No pattern that starts with one of these, which are of one length, has more support in the piece."""
+    problem = piece.posed(role)
+    postings, unfinished, method = postings_of(problem), unfinished_of(problem), problem.counting.method
+    if (viable := viable_points(problem, run)) is not None:
+        kept = viable[postings.point]
+        postings = Postings(offsets_of(kept)[postings.start], postings.step[kept], postings.point[kept])
+
+    def count_by(counting: Counting) -> Ints:
+        return Recognizer(replace(unfinished, counting=counting), run, MEMBER, True, postings).count(prefixes)
+
+    def points_at(item: int) -> Ints:
+        return count_by(Counting(STARTS, root=item))
+
+    if method == DISTINCT:
+        return np.minimum(points_at(0), points_at(int(prefixes.lengths[0]) - 1))
+    if method == MINIMAL_WINDOWS and problem.layout.form == SEQUENCE and not problem.has_spread:
+        return points_at(0) if why_latest_is_not_best(problem) else count_by(problem.counting)
+    return support_bounds(problem, prefixes, run, max_length, postings)
 
 
 def scan(

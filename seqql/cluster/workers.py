@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 import math
 import os
-import sys
 import time
 import warnings
 from collections.abc import Callable, Sequence
@@ -14,21 +12,19 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.metadata import version
-from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakSet
 
+from seqql.cluster.local import local_cluster
 from seqql.errors import Cancelled, Error, LimitError
 from seqql.extras import require
 from seqql.runtime import POLL_SECONDS, Run, Settings
 
 if TYPE_CHECKING:
-    from distributed import Client, Future, LocalCluster
+    from distributed import Client, Future
 
 CONNECT_SECONDS = 3
 ENDED = ("finished", "error", "cancelled")
-# Ctrl-C at a terminal reaches every process of a local cluster, and only the client should act on it.
-IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
 
 
 class Capacity(NamedTuple):
@@ -139,27 +135,6 @@ class Workers:
         finally:
             if self._client.status == "running" and (unfinished := [each for each in futures if not each.done()]):
                 self._client.cancel(unfinished)
-
-
-def local_cluster(workers: int, **options: Any) -> LocalCluster:
-    """Worker processes of one thread each, which only this machine can reach."""
-    from distributed import LocalCluster
-
-    # A new process would first run the user's script again, and workers need nothing from it.
-    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-    try:
-        return LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # Dask's health page, which is always on
-            preload=[IGNORE_CTRL_C],
-            silence_logs=logging.CRITICAL,
-            **options,
-        )
-    finally:
-        sys.modules["__main__"] = main
 
 
 @dataclass

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 
 import seqql
-from seqql.cluster.workers import local_cluster
+from seqql.cluster.local import local_cluster
 from tests.benchmarks.bench import Timed, Totals, best_of, check, isolated, peak_megabytes, totals
 from tests.benchmarks.generated import alarms, clicks, literal, parquet, skewed, uniform
 from tests.benchmarks.peers import sequences_in
@@ -87,16 +87,16 @@ def traffic(queries):
 
     rows = []
     with connected(2) as connect:
-        for scheme, query in queries.items():
+        for (scheme, title), query in queries.items():
             with connect() as connection:
                 before = sent()
                 plan = "\n".join(connection.execute(f"EXPLAIN ANALYZE {query}")["plan"])
                 megabytes = (sent() - before) / 1e6
             check(f"{scheme} on" in plan, f"{query} did not run under {scheme}")
             facts = (
-                re.search(text, plan)[1] for text in (r"([\d,]+) points", r"all: ([\d,]+) rows", r"rounds.*: (\d+)")
+                re.search(text, plan)[1] for text in (r"load: on (the \w+)", r"all: ([\d,]+) rows", r"rounds.*: (\d+)")
             )
-            rows.append([scheme, *facts, f"{megabytes:.1f} MB"])
+            rows.append([scheme, title, *facts, f"{megabytes:.1f} MB"])
     return rows
 
 
@@ -137,11 +137,15 @@ def cluster(bench):
         print_figures(figures)
     if bench.only in "traffic":
         users, sequence = clicks(bench, 10**6), alarms(bench, 10**6)
-        episodes = f"MINE SERIAL EPISODES FROM {sequence} WHERE span <= 30 AND length <= 3 COUNT BY"
+        episodes = f"MINE SERIAL EPISODES FROM {sequence} WHERE length <= 3"
+        by_distinct = "COUNT BY DISTINCT OCCURRENCES HAVING support >= 1%"
         queries = {
-            "EVE-S": f"MINE PATTERNS FROM {users} WHERE length <= 3 HAVING support >= 1%",
-            "EVE-R": f"{episodes} WINDOWS HAVING support >= 1%",
-            "EVE-C": f"{episodes} DISTINCT OCCURRENCES HAVING support >= 1%",
-            "EVECAN": f"MINE PATTERNS FROM {users} HAVING support >= 1%",
+            ("EVE-S", "50,000 objects"): f"MINE PATTERNS FROM {users} WHERE length <= 3 HAVING support >= 1%",
+            ("EVE-R", "WINDOWS, span 30"): f"{episodes} AND span <= 30 COUNT BY WINDOWS HAVING support >= 1%",
+            ("EVE-C", "MINIMAL WINDOWS, no span"): f"{episodes} COUNT BY MINIMAL WINDOWS HAVING support >= 20000",
+            ("EVE-C", "DISTINCT, no span"): f"{episodes} COUNT BY DISTINCT OCCURRENCES HAVING support >= 4%",
+            ("EVE-C", "DISTINCT, span 30"): f"{episodes} AND span <= 30 {by_distinct}",
+            ("EVE-C", "DISTINCT, span of a fifth"): f"{episodes} AND span <= 1000000 {by_distinct.replace('1%', '4%')}",
+            ("EVECAN", "50,000 objects"): f"MINE PATTERNS FROM {users} HAVING support >= 1%",
         }
-        print_table(("Scheme", "Events", "Patterns", "Rounds", "Moved"), isolated(traffic, queries))
+        print_table(("Scheme", "Query", "Read by", "Patterns", "Rounds", "Moved"), isolated(traffic, queries))

@@ -6,7 +6,7 @@ import pytest
 from distributed import Client
 
 import seqql
-from seqql.cluster.workers import local_cluster
+from seqql.cluster.local import local_cluster
 
 
 @pytest.fixture(scope="package")

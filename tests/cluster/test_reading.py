@@ -5,6 +5,9 @@ from datetime import datetime, timedelta
 import pandas as pd
 import pytest
 
+import seqql
+from tests.cluster.inline import connect_inline
+
 ROWS = [(f"u{row % 20}", row // 20 + 1, "abc"[row * row % 11 % 3]) for row in range(200)]
 
 
@@ -76,3 +79,13 @@ def test_a_condition_on_all_rows_is_judged_on_all_rows(agreed, tmp_path):
 def test_an_unknown_column_is_refused_in_the_same_words(agreed, tmp_path):
     error, _ = agreed(csv(tmp_path / "log.csv") + " WHERE sum(price) < 3")
     assert "has no column price; its columns are object, time, event" in error
+
+
+def test_many_parts_are_shuffled_in_stages(tmp_path, monkeypatch):
+    monkeypatch.setattr("seqql.cluster.spread.MOST_WAYS", 3)
+    query = csv(tmp_path / "log.csv")
+    with connect_inline(9, "EVE-S") as connection:
+        assert connection.execute(query).to_dicts() == seqql.query(query).to_dicts() != []
+        tasks = [task.__name__ for task, _ in connection._workers.answers]
+    assert tasks.count("deal") == tasks.count("load_part") == 9
+    assert tasks.count("hands_for") == 2 * 9 * 3

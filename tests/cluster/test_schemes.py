@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from distributed import get_task_stream
 
 EVENTS = "aaabbcd"
 TAXONOMY = (
@@ -59,7 +60,9 @@ def test_workers_read_the_file_and_their_counts_add_up(agreed, query):
         ("EVE-R", "MINE RULES FROM {} WHERE span <= 3 AND length <= 3 COUNT BY MINIMAL WINDOWS HAVING support >= 25"),
         ("EVE-R", "MATCH _ -> (a, b)[spread <= 1] FROM {} WHERE span <= 4 COUNT BY OVERLAPPING OCCURRENCES"),
         ("EVE-C", "MINE PATTERNS FROM {} WHERE span <= 4 COUNT BY DISTINCT OCCURRENCES HAVING support >= 18"),
-        ("EVE-C", "MATCH a -> a -> _ FROM {} WHERE span <= 60 AND avg(price) > 4 COUNT BY DISTINCT OCCURRENCES"),
+        ("EVE-C", "MATCH a -> a -> _ FROM {} WHERE span <= 6 AND avg(price) > 4 COUNT BY DISTINCT OCCURRENCES"),
+        ("EVE-C", "MINE PATTERNS FROM {} WHERE length <= 3 COUNT BY MINIMAL WINDOWS HAVING support >= 10"),
+        ("EVE-C", "MINE RULES FROM {} WHERE length <= 2 COUNT BY DISTINCT OCCURRENCES HAVING support >= 10"),
         ("EVE-C", "MATCH a & b & c FROM {} WHERE span <= 5 COUNT BY DISTINCT OCCURRENCES"),
     ],
 )
@@ -86,9 +89,35 @@ def test_many_candidates_are_shared_out(agreed, query):
     assert "the workers share out the prefix subtrees" in plan
 
 
-def test_a_stage_that_stays_on_the_client_says_why(agreed):
-    _, plan = agreed("MINE PATTERNS FROM 'many.csv' HAVING support >= 10 USING gsp", "EVECAN")
-    assert "search: on the client, since gsp has no prefix subtrees" in plan
+@pytest.mark.parametrize(
+    ("strategy", "shared"),
+    [
+        ("cspade", "the prefix subtrees"),
+        ("minepi", "the prefix subtrees"),
+        *((name, f"{name}'s counting") for name in ("gsp", "spirit_r", "winepi", "tag")),
+    ],
+)
+def test_each_strategy_is_shared_out(agreed, client, strategy, shared):
+    query = f"MINE PATTERNS FROM 'many.csv' WHERE span <= 4 COUNT BY WINDOWS HAVING support >= 40 USING {strategy}"
+    with get_task_stream(client) as stream:
+        rows, plan = agreed(query, "EVECAN")
+    assert len(rows) > 5
+    assert f"search: the workers share out {shared}" in plan
+    assert {"search", "count_for_strategy"} & {task["key"].partition("-")[0] for task in stream.data}
+
+
+@pytest.mark.parametrize(
+    ("clauses", "reason"),
+    [
+        ("COUNT BY OVERLAPPING OCCURRENCES", "an overlapping occurrence is judged"),
+        ("AND gap >= 2 COUNT BY DISTINCT OCCURRENCES", "DISTINCT would keep its unused points for ever"),
+        ("AND span <= 70 AND sum(price) < 9 COUNT BY WINDOWS", "the span is too long to overlap, and aggregates"),
+    ],
+)
+def test_an_object_that_cannot_be_cut_says_why(agreed, clauses, reason):
+    _, plan = agreed(f"MINE PATTERNS FROM (FROM 'long.csv' WHERE object = 'p') WHERE length <= 2 {clauses}")
+    assert "the longest object is not cut" in plan
+    assert reason in plan
 
 
 @pytest.mark.parametrize("scheme", ["EVE-S", "EVECAN"])

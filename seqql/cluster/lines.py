@@ -1,11 +1,11 @@
-"""A stretch of a delimited file's lines, with the header before them, as if it were a file."""
+"""A run of a delimited file's lines, with the header before them, as if it were a file."""
 
 from __future__ import annotations
 
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import BinaryIO
+from typing import IO
 
 from seqql.data.readers.delimited import header_lines
 from seqql.data.readers.files import Input
@@ -15,19 +15,16 @@ CHUNK = 1 << 20
 
 
 @dataclass(frozen=True)
-class Stretch(Input):
+class Lines(Input):
     """If it ends inside a quoted cell, it fails to load, as any file with an open quote does."""
 
     head: bytes
     begin: int
 
-    def read_bytes(self) -> bytes:
+    def open(self) -> IO[bytes]:
         with self.path.open("rb") as file:
             file.seek(self.begin)
-            return self.head + file.read(self.size)
-
-    def open(self) -> BinaryIO:
-        return io.BytesIO(self.read_bytes())
+            return io.BytesIO(self.head + file.read(self.size))
 
     def at(self, line: int) -> str:
         if line > len(self.head.splitlines()):
@@ -37,12 +34,10 @@ class Stretch(Input):
         return super().at(line)
 
 
-def stretch_of(
-    whole: Input, roles: Roles, wanted: Sequence[str], tabs_first: bool, position: int, shares: int
-) -> Input:
+def lines_of(whole: Input, roles: Roles, wanted: Sequence[str], tabs_first: bool, position: int, shares: int) -> Input:
     """The lines that begin in one of the file's equal shares of bytes."""
     with whole.path.open("rb") as file:
-        opening = replace(Stretch(**vars(whole), head=file.read(CHUNK) + file.readline(), begin=0), size=0)
+        opening = replace(Lines(**vars(whole), head=file.read(CHUNK) + file.readline(), begin=0), size=0)
         head = b"".join(opening.head.splitlines(keepends=True)[: header_lines(opening, roles, wanted, tabs_first)])
 
         def line_start(offset: int) -> int:
