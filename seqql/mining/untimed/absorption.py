@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from seqql.kernel import Ints, helper
+from seqql.kernel import Ints, helper, int64
 from seqql.mining.frontier import STAMP
 from seqql.mining.untimed.suffixes import HEADER, MATCH, ROW, ROW_END
 from seqql.results.patterns.store import KIND_MASK, NEXT
@@ -38,7 +38,7 @@ def _always_accompanied(source: Ints, begin: int, end: int, symbol: int, seen: I
         row = source[match + ROW]
         group = row + HEADER
         for position in range(row + HEADER, source[row + ROW_END]):
-            if source[position] >> 1 == symbol:
+            if int64(source[position]) >> 1 == symbol:
                 is_first = match == begin and position + 1 == source[match]
                 if not _intersect(source, group, position, is_first, seen, registers):
                     return False

@@ -47,11 +47,13 @@ from seqql.mining.untimed.suffixes import (
     Scratch,
     count_by_bits,
     count_extensions,
+    has_bits,
     list_candidates,
     open_frame,
     outsiders,
     project,
 )
+from seqql.mining.untimed.whole_objects import is_every_object_frequent, whole_objects
 from seqql.mining.viability import viable_points
 from seqql.recognizer.problem import IGNORED, OUTSIDER, Problem
 from seqql.results.patterns.containment import Hierarchy
@@ -62,6 +64,8 @@ SYMBOL, FIRST_SYMBOL, SYMBOLS = OWN_1, OWN_2, OWN_3  # a pending pattern's symbo
 
 
 def search(problem: Problem, goal: Goal, run: Run) -> Found:
+    if is_every_object_frequent(problem, goal):
+        return whole_objects(problem)
     frame, root, has_sets = _first_frame(problem, viable_points(problem, run))
     shape = shape_table(problem)
     assert shape, "the planner sends other shapes to the timed search"
@@ -72,7 +76,8 @@ def search(problem: Problem, goal: Goal, run: Run) -> Found:
         tally, seen = np.zeros((2, extensions), np.int64)
         entry, chosen, cursor = np.zeros((3, extensions), np.uint32)
         row_by_hash, by_match = np.empty(4 * objects + 4, np.uint32), np.empty((3, objects), np.uint32)
-        scratch = Scratch(tally, seen, entry, chosen, cursor, row_by_hash, by_match[:2], by_match[2])
+        joining = np.zeros(MOST_BITS, np.int64)
+        scratch = Scratch(tally, seen, entry, chosen, cursor, row_by_hash, by_match[:2], by_match[2], joining)
         return partial(_advance, goal, problem.hierarchy, shape, has_sets, has_outsiders, scratch)
 
     return depth_first(new_kernel, root, frame, goal, problem.longest_object, run)
@@ -143,8 +148,8 @@ def _advance(
 
         entries = extensions = matches = best = classes = 0
         if length < goal.max_length and shape.useful[state]:
-            if length and stack[top, SYMBOLS] <= MOST_BITS and not has_sets:
-                entries = count_by_bits(source, begin, end, stack[top, SYMBOLS], scratch)
+            if length and has_bits(stack[top, SYMBOLS], has_sets):
+                entries = count_by_bits(source, begin, end, stack[top, SYMBOLS], has_sets, scratch)
             else:
                 entries = count_extensions(source, begin, end, symbol, has_sets, scratch, registers)
             candidates = list_candidates(source, begin, end, stack[top, SYMBOLS], entries, scratch)

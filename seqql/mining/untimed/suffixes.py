@@ -5,8 +5,8 @@ symbols. Equal suffixes merge into one weighted row, so frames shrink fast. A fr
 
     the item of each symbol | for each symbol, its first match in each row | the rows
 
-a match as `next entry, row, two words of bits`, and a row as `weight, end, entries...`. In a frame of at most 64
-symbols with no sets, the bits say which symbols follow the match, so that counting reads no entries.
+a match as `next entry, row, two words of bits`, and a row as `weight, end, entries...`. In a frame of few
+symbols, the bits say which extensions the match has, so that counting reads no entries.
 
 An entry is `symbol * 2 + ends_group`. A step gives a group of the events that could start the next element, and then,
 if it holds the pattern's last element, a group of those that could join that element. So the rest of any matched
@@ -21,10 +21,12 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from seqql.kernel import Ints, helper, int64, uint32, uint64
 from seqql.mining.frontier import STAMP, sort_numbers
+from seqql.prefetch import prefetch
 from seqql.results.patterns.store import KIND_MASK, NEXT, SAME
 
 ROW, BITS, MATCH = 1, 2, 4  # offsets into a match, and its size
 MOST_BITS = 64
+LOOK_AHEAD = 6  # matches
 WEIGHT, ROW_END, HEADER = 0, 1, 2  # a weight is `objects * 2 + are_outsiders`
 
 
@@ -39,6 +41,7 @@ class Scratch(NamedTuple):
     row_by_hash: Ints
     words: Ints  # by match, side by side so that they add up in vectors
     objects: Ints
+    joining: Ints  # by new symbol: the bits of those that join it in the row that is being listed
 
 
 @helper
@@ -52,18 +55,19 @@ def count_extensions(
         at, row = source[match], source[match + uint64(ROW)]
         weight, row_end = source[row + WEIGHT], source[row + ROW_END]
         gain = (0 if weight & 1 else int64(weight >> 1) << 32) + 1
+        _look_ahead(source, match, end)
         stamp += 1
         entries += int64(row_end) - int64(at)
         if has_sets:
-            joins, is_later = not source[at - 1] & 1, source[at - 1] & 1 != 0
+            joins, is_later = source[at - 1] & 1 == 0, source[at - 1] & 1 != 0
             for position in range(at, row_end):
-                entry = source[position]
+                entry = int64(source[position])
                 for kind in range(SAME, NEXT + 1):
                     if is_later if kind == NEXT else joins:
-                        extension = entry & 0xFFFFFFFE | kind
+                        extension = uint32(entry & ~1 | kind)
                         tally[extension] += gain * (seen[extension] != stamp)
                         seen[extension] = stamp
-                joins = (joins or entry >> 1 == symbol) and not entry & 1
+                joins = (joins | (entry >> 1 == symbol)) & (entry & 1 == 0)
                 is_later |= entry & 1 != 0
         else:
             for position in range(at, row_end):
@@ -75,7 +79,20 @@ def count_extensions(
 
 
 @helper
-def count_by_bits(source: Ints, begin: int, end: int, symbols: int, scratch: Scratch) -> int:
+def _look_ahead(source: Ints, match: int, end: int) -> None:
+    ahead = uint32(min(int64(match) + LOOK_AHEAD * MATCH, end - MATCH))
+    prefetch(source, source[ahead])
+    prefetch(source, source[ahead + ROW])
+
+
+@helper
+def has_bits(symbols: int, has_sets: bool) -> bool:
+    """With sets, each symbol gives two extensions."""
+    return symbols << has_sets <= MOST_BITS
+
+
+@helper
+def count_by_bits(source: Ints, begin: int, end: int, symbols: int, has_sets: bool, scratch: Scratch) -> int:
     """As `count_extensions`, in a frame whose matches have their bits."""
     words, objects, matches = scratch.words, scratch.objects, (end - begin) // MATCH
     entries = outsider_rows = 0
@@ -87,11 +104,12 @@ def count_by_bits(source: Ints, begin: int, end: int, symbols: int, scratch: Scr
         words[0, index], words[1, index] = source[match + BITS], source[match + BITS + 1]
         outsider_rows += weight & 1
         entries += int64(source[row + ROW_END] - source[match])
-    for symbol in range(symbols):
-        word, bit, total = symbol >> 5, uint32(1 << (symbol & 31)), uint32(0)
+    for place in range(symbols << has_sets):
+        word, bit, total = place >> 5, uint32(1 << (place & 31)), uint32(0)
         for index in range(matches):
             total = uint32(total + objects[index] * (words[word, index] & bit != 0))
-        scratch.tally[2 * symbol + NEXT] = (int64(total) << 32 | min(total + outsider_rows, matches)) * (total != 0)
+        extension = place if has_sets else 2 * place + NEXT
+        scratch.tally[extension] = (int64(total) << 32 | min(total + outsider_rows, matches)) * (total != 0)
     return entries
 
 
@@ -144,7 +162,7 @@ def project(
 ) -> int:
     """Write the rows of the new frame and its symbols' matches. Returns where the frame ends."""
     seen, cursor, row_by_hash = scratch.seen, scratch.cursor, scratch.row_by_hash
-    slots, has_bits = 2, symbols <= MOST_BITS and not has_sets
+    slots = 2
     while slots * MATCH < 2 * (end - begin):
         slots *= 2
     for slot in range(slots):
@@ -152,6 +170,7 @@ def project(
     row, stamp = uint32(free), registers[STAMP]
     for match in range(uint64(begin), uint64(end), uint64(MATCH)):
         at, old_row = source[match], source[match + uint64(ROW)]
+        _look_ahead(source, match, end)
         weight, first = source[old_row + WEIGHT], uint32(row + HEADER)
         if has_sets:
             last = _copy_groups(source, at, source[old_row + ROW_END], symbol, scratch.entry, arena, first)
@@ -173,8 +192,8 @@ def project(
             continue
         row_by_hash[slot] = row
         arena[row + WEIGHT], arena[row + ROW_END] = weight, last
-        if has_bits:
-            _list_with_bits(arena, row, last, cursor)
+        if has_bits(symbols, has_sets):
+            _list_with_bits(arena, row, last, has_sets, cursor, scratch.joining)
         else:
             stamp += 1
             for position in range(first, last):
@@ -189,18 +208,25 @@ def project(
 
 
 @helper
-def _list_with_bits(arena: Ints, row: int, last: int, cursor: Ints) -> None:
+def _list_with_bits(arena: Ints, row: int, last: int, has_sets: bool, cursor: Ints, joining: Ints) -> None:
     """Going backward, each match of a symbol overwrites the later one, and the bits gather what follows it."""
-    following = 0
+    met = in_later_groups = in_group = 0
     for after in range(last, row + HEADER, -1):
-        symbol = arena[uint32(after - 1)] >> 1
+        entry = int64(arena[uint32(after - 1)])
+        symbol, bits = uint32(entry >> 1), met
+        if has_sets:
+            in_later_groups |= (in_group << NEXT) * (entry & 1)
+            in_group *= 1 - (entry & 1)
+            joining[symbol] = joining[symbol] * (met >> symbol & 1) | in_group
+            bits = in_later_groups | joining[symbol]
+            in_group |= 1 << (entry & ~1)
         listed = cursor[symbol]
         arena[listed], arena[listed + ROW] = after, row
-        arena[listed + BITS], arena[listed + BITS + 1] = following & 0xFFFFFFFF, following >> 32 & 0xFFFFFFFF
-        following |= 1 << symbol
-    while following:
-        cursor[trailing_zeros(following)] += MATCH  # type: ignore[call-arg]
-        following &= following - 1
+        arena[listed + BITS], arena[listed + BITS + 1] = bits & 0xFFFFFFFF, bits >> 32 & 0xFFFFFFFF
+        met |= 1 << symbol
+    while met:
+        cursor[trailing_zeros(met)] += MATCH  # type: ignore[call-arg]
+        met &= met - 1
 
 
 @helper
@@ -211,15 +237,15 @@ def _copy_groups(source: Ints, at: int, row_end: int, symbol: int, entry_of: Int
         group_begin, is_later = last, joins_from < 0
         ends_group = False
         while not ends_group:
-            entry = source[position]
+            entry = int64(source[uint32(position)])
             position += 1
             ends_group = entry & 1 != 0
             if entry >> 1 == symbol:
                 joins_from = position
-            new_entry = entry_of[entry | NEXT] * is_later
-            arena[last] = new_entry & 0xFFFFFFFE
+            new_entry = entry_of[uint32(entry | NEXT)] * is_later
+            arena[uint32(last)] = new_entry & 0xFFFFFFFE
             last += new_entry & 1
-        arena[last - 1] |= last > group_begin
+        arena[uint32(last - 1)] |= last > group_begin
         if joins_from >= 0:
             group_begin = last
             for joining in range(joins_from, position):
