@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -14,13 +14,15 @@ from seqql.execution.groups import Profiles, object_labels
 from seqql.execution.job import Job
 from seqql.execution.patterns import Counted, count_patterns
 from seqql.execution.rules import count_episode_rules, count_rules, whole_query
-from seqql.execution.table import Table
+from seqql.execution.table import Source, Table
 from seqql.execution.top_k import top_k
 from seqql.kernel import Floats, Ints
+from seqql.language.conditions import And, Compare
 from seqql.language.query import Method, SortKey, Target
 from seqql.mining.search import UNBOUNDED, Goal
 from seqql.planner.counting import windows_of
 from seqql.planner.goal import goal_of, is_top_k, shorter_ties_first
+from seqql.planner.syntax import conjuncts, parts_of
 from seqql.recognizer.problem import IGNORED, MEMBER, OUTSIDER
 from seqql.results.columns import Labels, Texts
 
@@ -41,8 +43,8 @@ def mine(job: Job) -> Table:
             f"{unclassed:,} objects have no {classes.column}; they count only among each class's other objects"
         )
     for code in range(max(1, len(classes.names))):
-        table = Group(job, np.where(classes.codes == code, everyone, np.int8(OUTSIDER)), profiles).rows()
-        table = _with_labels(table, query.group_by.text, partial(np.full_like, fill_value=code), classes.names)
+        label = {query.group_by.text: partial(_labels, partial(np.full_like, fill_value=code), classes.names)}
+        table = Group(job, np.where(classes.codes == code, everyone, np.int8(OUTSIDER)), profiles, label).rows()
         tables.append(table.ordered(order, query.limit))
     return Table.concatenate(tables).ordered(order, None)
 
@@ -54,6 +56,7 @@ class Group:
     job: Job
     role: Ints
     profiles: Profiles | None
+    label: Mapping[str, Source] = field(default_factory=dict)  # the column that names the class
 
     def goal(self) -> Goal:
         job, query, members = self.job, self.job.query, self.role == MEMBER
@@ -73,7 +76,7 @@ class Group:
     def rows(self) -> Table:
         """The rows that pass, or at least those that `LIMIT` keeps."""
         query, goal = self.job.query, self.goal()
-        if query.limit == 0:
+        if query.limit == 0 or self._is_ruled_out():
             return self.rows_at(goal._replace(min_support=UNBOUNDED, max_length=0))
         if query.limit is None or not self.is_top_k:
             return self.rows_at(goal)
@@ -84,6 +87,16 @@ class Group:
             4 * self.job.extent.points if query.method is Method.OVERLAPPING else UNBOUNDED,
         )
         return top_k(self._attempt, goal, query.limit, int(highest), longest if shorter_ties_first(query) else None)
+
+    def _is_ruled_out(self) -> bool:
+        """Whether `HAVING` refuses the class by its name alone."""
+        on_class = [
+            part
+            for part in conjuncts(self.job.query.having)
+            if all(test.column in self.label and isinstance(test.value, str) for test in parts_of(part, Compare))
+        ]
+        is_named = self.label and (self.role == MEMBER).any()
+        return bool(is_named) and not len(Table(np.arange(1), self.label).where(And(tuple(on_class))))
 
     def _attempt(self, goal: Goal) -> tuple[Table, int]:
         before = len(self.job.stages)
@@ -112,12 +125,13 @@ class Group:
             counted = Counted.concatenate(parts)
             profile_of = np.repeat(np.arange(len(parts)), [len(part.patterns) for part in parts])
             names = Texts.of(map(self.profiles.text, profiles))
-            table = _with_labels(table_of(compiled, counted, self.role), "profile", profile_of.__getitem__, names)
+            table = table_of(compiled, counted, self.role)
+            table = table.with_sources({"profile": partial(_labels, profile_of.__getitem__, names)})
             heads = self.profiles.as_elements(profiles, compiled.problem.event_count).take(profile_of)
         else:
             counted = count(self.role)
             table = table_of(compiled, counted, self.role)
-        table = table.where(query.having)
+        table = table.with_sources(self.label).where(query.having)
         if not query.condense:
             return table
         with job.stage(f"keep the {query.condense} patterns") as stage:
@@ -142,5 +156,5 @@ class Group:
         return self.job.object_bases(method, windows_of(query, log) if method is Method.WINDOWS else None).astype(float)
 
 
-def _with_labels(table: Table, column: str, codes: Callable[[Ints], Ints], names: Texts) -> Table:
-    return replace(table, sources={**table.sources, column: lambda rows: Labels(codes(rows), names)})
+def _labels(codes: Callable[[Ints], Ints], names: Texts, rows: Ints) -> Labels:
+    return Labels(codes(rows), names)

@@ -65,6 +65,9 @@ class Table:
         column = self.sources[name](self.rows)
         return column.floats() if isinstance(column, Ratio) else column
 
+    def with_sources(self, more: Mapping[str, Source]) -> Table:
+        return replace(self, sources={**self.sources, **more})
+
     def only(self, chosen: Flags | Ints | slice) -> Table:
         return replace(self, rows=self.rows[chosen])
 
