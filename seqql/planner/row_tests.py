@@ -15,12 +15,13 @@ from seqql.kernel import Flags, Ints
 from seqql.language.conditions import Aggregate
 from seqql.language.query import Query
 from seqql.language.shapes import AllNodes
-from seqql.planner.timing import FARTHEST, whole_bound
+from seqql.planner.timing import FARTHEST, exact_bound, whole_bound
 from seqql.planner.vocabulary import Vocabulary
 from seqql.recognizer.problem import EQUAL, GREATER, LESS, LISTED, MEDIAN, NEAREST, SUM, RowTests
 from seqql.results.patterns.store import offsets_of, ranges
 
 OUTCOMES = {"<": LESS, "<=": LESS | EQUAL, "=": EQUAL, "!=": LESS | GREATER, ">=": GREATER | EQUAL, ">": GREATER}
+COMPARISONS = {"<": np.less_equal, "<=": np.less_equal, ">=": np.greater_equal, ">": np.greater_equal}
 MIRRORED = {"<": ">", "<=": ">=", "=": "=", "!=": "!=", ">=": "<=", ">": "<"}
 
 
@@ -50,7 +51,14 @@ def row_tests_of(query: Query, vocabulary: Vocabulary) -> tuple[RowTests, Flags 
     bounds = np.array([tally[:2] for tally in tallies], np.int64).reshape(-1, 2)
     sums = [tally for tally in tallies if tally.kind == SUM]
     usable = vocabulary.points_with(_light_rows(sums, vocabulary)) if sums else None
-    return RowTests(row_start, bounds, weights, lightest, *_relation_tables(relations, relation_row)), usable
+    longest_sum = (FARTHEST - 1) // _heaviest(sums)
+    return RowTests(
+        row_start, bounds, weights, lightest, longest_sum, *_relation_tables(relations, relation_row)
+    ), usable
+
+
+def _heaviest(sums: list[Tally]) -> int:
+    return max((int(np.abs(tally.weight).max(initial=1)) for tally in sums), default=1)
 
 
 def _light_rows(sums: list[Tally], vocabulary: Vocabulary) -> Flags:
@@ -58,7 +66,8 @@ def _light_rows(sums: list[Tally], vocabulary: Vocabulary) -> Flags:
     row = vocabulary.rows_behind[1]
     row_object = owners(vocabulary.sequences.object_start)[vocabulary.row_step]
     is_light = np.ones(len(row_object), np.bool_)
-    for _, bound, weight in sums:
+    most_rows = int(np.bincount(row_object[row]).max(initial=0))
+    for _, bound, weight in (tally for tally in sums if _heaviest([tally]) * most_rows < FARTHEST):
         relief = np.zeros(len(vocabulary.sequences.object_start), np.int64)
         np.add.at(relief, row_object[row], np.minimum(weight[row], 0))
         is_light &= np.maximum(weight, 0) + relief[row_object] <= bound
@@ -69,11 +78,12 @@ def _tallies(aggregate: Aggregate, vocabulary: Vocabulary) -> Iterator[Tally]:
     """A lower bound is an upper bound on the negated values, with min and max swapped."""
     values, present, scale = vocabulary.log.rows.numbers(aggregate.column, aggregate.place)
     function, operator, target = aggregate.function, aggregate.operator, aggregate.value * scale
+    is_within = COMPARISONS[operator](values, exact_bound(operator, target))
+    if function in ("sum", "avg", "median"):
+        _require_exact(aggregate, values, Fraction(0) if function == "sum" else target)
     if operator in (">", ">="):
         function = {"min": "max", "max": "min"}.get(function, function)  # type: ignore[assignment]
         values, operator, target = -values, MIRRORED[operator], -target  # type: ignore[assignment]
-    values = values * present
-    is_within = values <= whole_bound(operator, target)
     inside, outside = present & is_within, present & ~is_within
     # No aggregate of nulls alone passes, and only a sum can pass with no value inside the bound.
     needed = present if function == "sum" else inside
@@ -82,10 +92,8 @@ def _tallies(aggregate: Aggregate, vocabulary: Vocabulary) -> Iterator[Tally]:
     if function == "max":
         yield Tally(SUM, 0, outside.astype(np.int64))
     elif function == "sum":
-        _require_exact(aggregate, values, Fraction(0), vocabulary)
         yield Tally(SUM, whole_bound(operator, target), values)
     elif function != "min":
-        _require_exact(aggregate, values, target, vocabulary)
         excess = (values * target.denominator - target.numerator) * present
         if function == "avg":
             yield Tally(SUM, -(operator == "<"), excess)
@@ -95,10 +103,9 @@ def _tallies(aggregate: Aggregate, vocabulary: Vocabulary) -> Iterator[Tally]:
             yield Tally(NEAREST, 0, np.where(inside, (operator == "<=") - excess, FARTHEST))
 
 
-def _require_exact(aggregate: Aggregate, values: Ints, target: Fraction, vocabulary: Vocabulary) -> None:
-    longest = int(vocabulary.sequences.points_by_object().max(initial=1))
-    largest = max(1, int(np.abs(values).max(initial=0))) * target.denominator + abs(target.numerator)
-    if largest * longest >= FARTHEST:
+def _require_exact(aggregate: Aggregate, values: Ints, target: Fraction) -> None:
+    largest = max(1, int(values.max(initial=0)), -int(values.min(initial=0)))
+    if 2 * (largest * target.denominator + abs(target.numerator)) >= FARTHEST:
         reason = f"{aggregate.function}({aggregate.column}) has too many digits to add up exactly in 64 bits"
         raise LimitError(reason, aggregate.place, "round or rescale the column in a (SELECT ...), or round the bound")
 

@@ -43,10 +43,15 @@ class Rule(NamedTuple):
     bound: int
 
 
-def whole_bound(operator: str, value: Fraction) -> int:
+def exact_bound(operator: str, value: Fraction) -> int:
     """The bound that `<=` or `>=` needs in order to say the same of whole numbers."""
-    bound = {"<": math.ceil(value) - 1, "<=": math.floor(value), ">=": math.ceil(value), ">": math.floor(value) + 1}
-    return max(-FARTHEST, min(FARTHEST, bound[operator]))
+    bounds = {"<": math.ceil(value) - 1, "<=": math.floor(value), ">=": math.ceil(value), ">": math.floor(value) + 1}
+    return bounds[operator]
+
+
+def whole_bound(operator: str, value: Fraction) -> int:
+    """The same, for numbers within FARTHEST of 0, and small enough for a kernel."""
+    return max(-FARTHEST, min(FARTHEST, exact_bound(operator, value)))
 
 
 class RuleBook:

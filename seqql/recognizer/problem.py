@@ -88,6 +88,7 @@ class RowTests(NamedTuple):
     tallies: Ints  # rows of (kind, bound)
     weights: Ints  # [tally, choice]
     lightest: Ints  # [tally, event]
+    longest_sum: int  # a total of more weights than this may not fit in 64 bits
     relations: Ints  # [relation, column]
     member_node: Ints  # a relation's members are in order of node
     member_class: Ints  # [member, choice]; -1 is null

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqql.errors import LimitError
 from seqql.kernel import Ints
 from seqql.recognizer.backtrack import SITUATION_COLUMNS, TRAIL_COLUMNS, Judge
 from seqql.recognizer.counting import NO_LIMIT, Batch, Objects, Sites, count_patterns
@@ -149,6 +150,9 @@ class Recognizer:
 
     def scratch(self, longest: int, widest: int) -> tuple[Network, Judge]:
         problem, automaton = self.problem, self.problem.automaton
+        if longest > problem.row_tests.longest_sum:
+            reason = f"an aggregate in WHERE has too many digits to add up exactly in 64 bits over {longest:,} events"
+            raise LimitError(reason, hint="round or rescale the column in a (SELECT ...), or bound the length")
         rules, tallies = len(problem.timing.rules), len(problem.row_tests.tallies)
         partners = widest if problem.layout.form == SEQUENCE else longest
         network = Network(
