@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -127,7 +128,11 @@ def _create_or_check(path: Path) -> None:
     except (duckdb.CatalogException, duckdb.BinderException):
         raise DataError(f"{path} is not a seqql database, and was left as it is") from None
     except duckdb.Error as error:
-        raise DataError(f"cannot open {path} as a seqql database: {str(error).splitlines()[0]}") from None
+        reason = str(error).splitlines()[0].split(" Error: ")[-1]
+        if in_use := re.search(r"Conflicting lock.*(PID \d+)|Unique file handle conflict", reason):
+            reason = f"{path} is in use by another connection, in {in_use[1] or 'this process'}"
+            raise DataError(reason, hint="close that one first, or work on a copy of the file") from None
+        raise DataError(f"cannot open {path} as a seqql database: {reason}") from None
     if version != FORMAT_VERSION:
         reason = f"{path} has format version {version}, and this seqql reads version {FORMAT_VERSION}"
         raise DataError(reason, hint="a newer seqql wrote it: upgrade to open it")

@@ -8,11 +8,12 @@ from collections.abc import Mapping
 from seqql.data.dates import read_dates
 from seqql.data.numbers import NUMBER, PLACES, value_text, with_point
 from seqql.data.spellings import spelling_of
-from seqql.data.sql import identifier, matches
+from seqql.data.sql import identifier, matches, select_as
 from seqql.data.tables import Table
 from seqql.errors import DataError
 
 # A leading zero marks a code, such as 007, and not a number.
+SHORT_WHOLE = r"[+-]?(0|[1-9]\d{0,17})"
 WHOLE = r"[+-]?(0|[1-9]\d*)"
 DECIMAL = rf"({WHOLE}(\.\d*)?|[+-]?\.\d+)"
 FLOAT = rf"{DECIMAL}([eE][+-]?\d{{1,3}})?"
@@ -38,8 +39,8 @@ def typed_name(table: Table, column: str) -> str:
 
 def select_with(table: Table, cells: Mapping[str, str]) -> str:
     """The whole table, with this SQL in place of some columns."""
-    named = [f"{cells.get(column, identifier(column))} AS {identifier(column)}" for column in table.types]
-    return f"SELECT {', '.join(named)} FROM {table.relation}"
+    values = (cells.get(column, identifier(column)) for column in table.types)
+    return select_as(values, map(identifier, table.types), table.relation)
 
 
 def _narrowest(table: Table, column: str, time_format: str | None) -> str | None:
@@ -62,6 +63,8 @@ def _as_number(table: Table, cell: str) -> str | None:
     def all_match(pattern: str) -> bool:
         return not table.first(cell, f"NOT {matches(number, pattern)}")
 
+    if all_match(SHORT_WHOLE):
+        return f"{cell}::BIGINT"
     if all_match(WHOLE):
         fits, digits = table.aggregate(f"count(try_cast({cell} AS BIGINT)) = count({cell})", f"max(strlen({cell}))")
         # Longer digit strings are ids, which a double would round.

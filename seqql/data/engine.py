@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Mapping
@@ -48,6 +49,7 @@ class Engine:
 
     def __init__(self, path: Path | None, allow_files: bool, run: Run) -> None:
         self.path = path
+        self.is_read_only = bool(path and path.exists() and not os.access(path, os.W_OK))
         self.allow_files = allow_files
         self.run = run
         self.zone = "UTC"
@@ -115,6 +117,8 @@ class Engine:
     def transaction(self, on_commit: Callable[[], object]) -> Iterator[None]:
         import duckdb
 
+        if self.is_read_only:
+            raise DataError(f"cannot change {self.path}: the file is read-only")
         connection = self.call(lambda connection: connection)
         try:
             connection.begin()
@@ -181,7 +185,7 @@ class Engine:
             raise Error("the connection is closed")
         connection = duckdb.connect(config=CONFIGURATION)
         connection.execute("SET enable_progress_bar = false")
-        connection.execute(f"ATTACH {literal(str(self.path or ':memory:'))} AS {STORE}")
+        connection.execute(f"ATTACH {literal(str(self.path or ':memory:'))} AS {STORE} (READ_ONLY {self.is_read_only})")
         if not self.allow_files:
             connection.execute(SANDBOX)
         return connection

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from contextlib import closing
 from pathlib import Path
@@ -10,7 +11,9 @@ from typing import TYPE_CHECKING
 import nanoarrow as na
 
 from seqql.data.engine import Engine
+from seqql.data.readers.files import is_compressed
 from seqql.data.sql import identifier, literal
+from seqql.errors import DataError
 from seqql.results.result import Result
 from seqql.runtime import Run
 
@@ -34,7 +37,13 @@ FORMULA = f"regexp_matches({{0}}, '{FORMULA_START}') AND NOT regexp_full_match({
 def export(result: Result, path: Path, format: str, run: Run, escape_formulas: bool) -> None:
     # An engine of its own, so that writing to stdout needs no session.
     with closing(Engine(None, True, run)) as engine, engine.in_zone(_zone(result)):
-        engine.call(lambda connection: _copy(connection, result, path, format, run, escape_formulas))
+        try:
+            engine.call(lambda connection: _copy(connection, result, path, format, run, escape_formulas))
+        except DataError as error:
+            # The caller names the file, of which `path` may be a draft.
+            if code := re.search(r'"errno":"(\d+)"', error.reason):
+                raise OSError(int(code[1]), os.strerror(int(code[1]))) from None
+            raise
 
 
 def _copy(
@@ -53,7 +62,8 @@ def _copy(
         changes = _escaped_formulas(scan(), _free_text(result, types), run)
         headers = {name: "\"'" + name[1:] for name in types if re.match(FORMULA_START, name[1:])}
     cells = ", ".join(f"{changes.get(name, name)} AS {headers.get(name, name)}" for name in types)
-    rows.query("result", f"COPY (SELECT {cells} FROM result) TO {literal(str(path))} ({FORMATS[format]})")
+    options = FORMATS[format] + ", COMPRESSION gzip" * is_compressed(path)
+    rows.query("result", f"COPY (SELECT {cells} FROM result) TO {literal(str(path))} ({options})")
 
 
 def _zone(result: Result) -> str | None:

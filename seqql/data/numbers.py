@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seqql.data.sql import identifier, literal, matches
+from seqql.data.sql import identifier, matches
 from seqql.data.tables import Table
 from seqql.errors import Place
 
@@ -15,23 +15,7 @@ PLACES = 9
 NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?"
 SHORT_PLACES = 6
 SHORT_DECIMAL = rf"-?\d{{1,12}}(\.\d{{1,{SHORT_PLACES}}})?"
-NO_VALUE = (
-    "na",
-    "n/a",
-    "#n/a",
-    "<na>",
-    "nan",
-    "nat",
-    "null",
-    "none",
-    "\\n",
-    "-",
-    "--",
-    "\N{EN DASH}",
-    "\N{EM DASH}",
-    "?",
-    ".",
-)
+NO_VALUE = r"(?i)na|#?n/a|<na>|nan|nat|null|none|\\n|--?|" + "[\N{EN DASH}\N{EM DASH}?.]"
 INTEGER_TYPES = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER", "BOOLEAN")
 
 
@@ -50,7 +34,7 @@ def is_numeric(kind: str) -> bool:
 def value_text(table: Table, column: str) -> str:
     """SQL for an attribute's cells as text, null where they say that there is no value."""
     text = table.text(column)
-    return f"CASE WHEN lower({text}) NOT IN ({', '.join(map(literal, NO_VALUE))}) THEN {text} END"
+    return f"CASE WHEN NOT {matches(text, NO_VALUE)} THEN {text} END"
 
 
 def with_point(table: Table, cell: str) -> str:

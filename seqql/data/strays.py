@@ -21,7 +21,7 @@ def naming_strays(tables: Iterable[Table], sql: str, place: Place | None) -> Ite
         yield
     except (QueryError, DataError) as error:
         unconverted = re.search("convert string ['\"](.*)['\"] to", error.reason)
-        if unconverted and unconverted[1].lower() in NO_VALUE and f"'{unconverted[1]}'" in sql:
+        if unconverted and re.fullmatch(NO_VALUE, unconverted[1]) and f"'{unconverted[1]}'" in sql:
             raise QueryError(error.reason, place, f"among numbers, {unconverted[1]} is null: write IS NULL") from None
         if unconverted or "VARCHAR" in error.reason:
             for table in tables:

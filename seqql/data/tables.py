@@ -17,7 +17,7 @@ from seqql.language.sources import Name, Roles
 
 @dataclass(eq=False)
 class Table:
-    """A table from a text format is `untyped`: its cells are text, and a column's type comes from all its values."""
+    """A table from a text format is `untyped`: its cells are text or null, and a column's type comes from all its values."""
 
     engine: Engine
     relation: WorkingTable | str
@@ -48,7 +48,8 @@ class Table:
 
     def text(self, column: str) -> str:
         """SQL for a column's cells as names, null where they are empty."""
-        return as_text(identifier(column), self.types[column])
+        is_clean = self.untyped and self.types[column] == "VARCHAR"
+        return identifier(column) if is_clean else as_text(identifier(column), self.types[column])
 
     def where(self, row: int) -> str:
         return self.locate(row) if self.locate else f"{self.title}, row {row + 1}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from seqql.data import export
+from seqql.data.readers.files import format_named, is_compressed
 from seqql.errors import QueryError, did_you_mean
 from seqql.language.sources import File
 from seqql.replacing import replacing
@@ -15,11 +16,11 @@ FORMATS = (*export.FORMATS, "spmf", "html")
 
 
 def file_format(file: File, stated: str | None) -> str:
-    name = (stated or Path(file.path.removesuffix(".gz")).suffix[1:]).lower()
+    name = stated.lower() if stated else format_named(Path(file.path))
     if name not in FORMATS:
         hint = did_you_mean(name, FORMATS) or f"end its name with one of .{', .'.join(FORMATS)}"
         raise QueryError(f"cannot tell what format to write {file.path} in", file.place, hint)
-    if file.path.endswith(".gz") and name not in export.TEXT_FORMATS:
+    if is_compressed(Path(file.path)) and name not in export.TEXT_FORMATS:
         raise QueryError(f"only {', '.join(export.TEXT_FORMATS)} are written compressed", file.place)
     return name
 

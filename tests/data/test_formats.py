@@ -101,6 +101,8 @@ def test_xes_needs_no_roles(bench):
         ("x.xes", '<!DOCTYPE l [<!ENTITY a "b">]><log/>', "line 1: an XES file cannot declare XML entities"),
         ("x.jsonl", '{"event": "a"}\n\n{"event": }\n', "line 3: the JSON is malformed"),
         ("x.json", '[{"event": "a"},\n{"event": "b"', "line 2: the JSON is malformed"),
+        ("x.json", '[{"event": "a"},\n]', "line 2: the JSON is malformed"),
+        ("x.json", '[{"event": "a"}]\n[]', "line 1: the JSON is malformed"),
         ("x.json", '[{"event": "a"},\n 5]', "line 2: the record is not a JSON object"),
         ("x.jsonl", '{"event": "a", "time": 1}\n\n{"event": "a", "time": "x"}', "line 3: 'x' in column time"),
         ("x.parquet", "text", "cannot read x.parquet as Parquet"),

@@ -32,17 +32,17 @@ def header_lines(file: Input, roles: Roles, wanted: Sequence[str], tabs_first: b
 
 
 def _read_alike(engine: Engine, layouts: Mapping[Input, Layout]) -> Table:
-    bodies = {file: _Body(file, layout) for file, layout in layouts.items()}
+    bodies = [_Body(file, layout) for file, layout in layouts.items()]
     first, layout = next(iter(layouts.items()))
     # The copy starts with a line end, so that a first cell is never taken for a byte order mark.
-    rows = chain([b"\n"], *(body.rows() for body in bodies.values()))
+    rows = chain([b"\n"], *(body.rows() for body in bodies if body.layout.has_roles))
     with scratch_file(watched(rows, engine.run, first.title)) as path:
-        tidiness = min(body.tidiness for body in bodies.values())
-        has_quotes = any(body.has_quotes for body in bodies.values())
+        tidiness = min(body.tidiness for body in bodies)
+        has_quotes = any(body.has_quotes for body in bodies)
         relation = engine.working_table(_select(path, layout, tidiness, has_quotes))
     header.drop_padding(engine, relation, layout.header)
     locate = locator(list(layouts), lambda file: _Body(file, layouts[file]).lines())
-    warnings = tuple(warning for body in bodies.values() for warning in (*body.layout.warnings, *body.short_rows))
+    warnings = tuple(warning for body in bodies for warning in (*body.layout.warnings, *body.short_rows))
     return Table(engine, relation, first.title, True, layout.dialect.delimiter == ";", locate, warnings=warnings)
 
 

@@ -22,7 +22,7 @@ from seqql.errors import DataError, Place, QueryError, did_you_mean
 from seqql.language.sources import FORMATS, File, Roles
 from seqql.runtime import Run
 
-FORMAT_OF_EXTENSION = {name: name for name in FORMATS} | {"ndjson": "jsonl", "tab": "tsv", "pq": "parquet"}
+FORMAT_OF_EXTENSION = {"ndjson": "jsonl", "tab": "tsv", "pq": "parquet"}
 BLOCK = 1 << 18
 MAX_LINE = 2_000_000
 
@@ -40,7 +40,7 @@ class Input:
 
     @property
     def is_compressed(self) -> bool:
-        return self.path.suffix.lower() == ".gz"
+        return is_compressed(self.path)
 
     def open(self) -> IO[bytes] | gzip.GzipFile:
         return gzip.open(self.path) if self.is_compressed else self.path.open("rb")
@@ -146,11 +146,21 @@ def find_inputs(file: File, folder: Path, encoding: str | None) -> tuple[Input, 
     return tuple(inputs)
 
 
+def is_compressed(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def format_named(path: Path) -> str:
+    """What the extension says, which may be no format at all."""
+    extension = Path(path.name.lower().removesuffix(".gz")).suffix[1:]
+    return FORMAT_OF_EXTENSION.get(extension, extension)
+
+
 def format_of(inputs: tuple[Input, ...], roles: Roles, place: Place | None) -> str:
     if roles.format:
         return roles.format
-    extensions = {Path(file.path.name.lower().removesuffix(".gz")).suffix[1:] for file in inputs}
-    formats = {FORMAT_OF_EXTENSION.get(extension, "csv" if roles.delimiter else None) for extension in extensions}
+    extensions = {format_named(file.path) for file in inputs}
+    formats = {name if name in FORMATS else "csv" if roles.delimiter else None for name in extensions}
     if len(formats) == 1 and (only := formats.pop()):
         return only
     subject = inputs[0].title if len(extensions) == 1 else "files with different extensions"

@@ -6,17 +6,16 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import chain, groupby
+from itertools import chain, count, groupby
 
 from seqql.data.engine import Engine, WorkingTable
 from seqql.data.readers.files import Input, locator, scratch_file, watched
-from seqql.data.sql import cleaned, identifier, literals
+from seqql.data.sql import cleaned, identifier, literals, select_as
 from seqql.data.tables import Table, distinct_names, reserve_cells
 from seqql.errors import DataError
 
 HINT = 'the file must hold an array of objects, or an object on each line, such as {"user": 7, "event": "login"}'
 MAX_RECORD_BYTES = 16 << 20
-BETWEEN_RECORDS = re.compile(r"[\s,]*")
 
 
 def read_json(engine: Engine, files: Sequence[Input]) -> list[Table]:
@@ -44,21 +43,21 @@ def _read_alike(engine: Engine, files: list[Input], is_array: bool) -> Table:
     groups = list(spellings.values())
     names = [identifier(name) for name in distinct_names([group[0].strip() for group in groups])]
 
-    def extracted(function: str, cells: Iterable[str]) -> Table:
-        pointers = ["/" + key.replace("~", "~0").replace("/", "~1") for key in keys]
-        values = f"SELECT {function}(record, {literals(pointers)}) AS cells FROM {records.relation}"
-        columns = ", ".join(f"{cell} AS {name}" for cell, name in zip(cells, names, strict=True))
-        return Table(engine, engine.working_table(f"SELECT {columns} FROM ({values})"), title, True, locate=locate)
+    def extracted(function: str, columns: Iterable[str]) -> Table:
+        pointers = ["/" + key.replace("~", "~0").replace("/", "~1") for group in groups for key in group]
+        lists = f"SELECT {function}(record, {literals(pointers)}) AS cells FROM {records.relation}"
+        index = count(1)
+        values = [f"coalesce({', '.join(f'cells[{next(index)}]' for _ in group)})" for group in groups]
+        select = select_as(columns, names, f"({select_as(values, names, f'({lists})')})")
+        return Table(engine, engine.working_table(select), title, True, locate=locate)
 
-    index_of = {key: index for index, key in enumerate(keys, 1)}
-    cells = [f"coalesce({', '.join(f'cells[{index_of[key]}]' for key in group)})" for group in groups]
-    table = extracted("json_extract_string", map(cleaned, cells))
+    table = extracted("json_extract_string", map(cleaned, names))
     if not any(table.aggregate(*(f"bool_or({name} ^@ '[' OR {name} ^@ '{{')" for name in names))):
         return table
     # As text, a list or an object looks like a string that starts with a bracket.
-    table = extracted("json_extract", cells)
+    table = extracted("json_extract", names)
     nested = table.aggregate(*(f"bool_or({name} ^@ '{opener}')" for name in names for opener in "[{"))
-    return extracted("json_extract", map(_column, cells, nested[::2], nested[1::2]))
+    return extracted("json_extract", map(_column, names, nested[::2], nested[1::2]))
 
 
 def _records(engine: Engine, files: list[Input], is_array: bool) -> WorkingTable:
@@ -73,7 +72,8 @@ def _records(engine: Engine, files: list[Input], is_array: bool) -> WorkingTable
         except DataError as error:
             for _ in chain.from_iterable(map(_record_lines, files)):
                 engine.run.check()
-            raise DataError(f"cannot read {files[0].title}: {error.reason}", hint=HINT) from None
+            reason = re.sub(r' in file "[^"]*"', "", error.reason)  # which is our copy
+            raise DataError(f"cannot read {files[0].title}: {reason}", hint=HINT) from None
 
 
 def _keys_in_order(records: str) -> str:
@@ -96,24 +96,29 @@ def _column(cell: str, has_lists: bool, has_objects: bool) -> str:
 
 def _record_lines(file: Input) -> Iterator[int]:
     """The line on which each record starts. DuckDB counts bytes or records, so errors take this slower way."""
-    text = "".join(file.blocks())
-    decoder = json.JSONDecoder(parse_int=str)
-    opening = re.match(r"\s*\[", text)
-    position = opening.end() if opening else 0
-    line, counted = 1, 0
-    while (position := next(BETWEEN_RECORDS.finditer(text, position)).end()) < len(text):
-        if opening and text[position] == "]":
-            return
-        line, counted = line + text.count("\n", counted, position), position
-        yield line
-        try:
-            begin, (_, position) = position, decoder.raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            start = f" (in the record that starts on line {line})" * (error.lineno != line)
-            raise file.fault(
-                error.lineno, f"the JSON is malformed: {error.msg.removesuffix(' at')}{start}", HINT
-            ) from None
-        except RecursionError:
-            raise file.fault(line, "the JSON is nested too deep") from None
-        if position - begin > MAX_RECORD_BYTES:
-            raise file.fault(line, f"the record is longer than {MAX_RECORD_BYTES >> 20} MB", HINT)
+    text, decoder = "".join(file.blocks()), json.JSONDecoder(parse_int=str)
+
+    def after(pattern: str, position: int) -> int:
+        return next(re.compile(rf"\s*{pattern}\s*").finditer(text, position)).end()
+
+    is_array, end = text.lstrip().startswith("["), len(text.rstrip())
+    closing = end - 1 if text.endswith("]", 0, end) else -1
+    position, line, counted = after(r"\[?", 0), 1, 0
+    try:
+        while is_array or position < end:
+            if is_array and position == closing and not text[:position].rstrip().endswith(","):
+                return
+            line, counted = line + text.count("\n", counted, position), position
+            yield line
+            position = after("", decoder.raw_decode(text, position)[1])
+            if position - counted > MAX_RECORD_BYTES:
+                raise file.fault(line, f"the record is longer than {MAX_RECORD_BYTES >> 20} MB", HINT)
+            if is_array and text.startswith(",", position):
+                position = after(",", position)
+            elif is_array and position != closing:
+                raise json.JSONDecodeError("Expecting ',' or the last ']'", text, position)
+    except json.JSONDecodeError as error:
+        start = f" (in the record that starts on line {line})" * (error.lineno != line)
+        raise file.fault(error.lineno, f"the JSON is malformed: {error.msg.removesuffix(' at')}{start}", HINT) from None
+    except RecursionError:
+        raise file.fault(line, "the JSON is nested too deep") from None

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from seqql.data.readers import header
 from seqql.data.readers.dialect import Dialect
 from seqql.data.readers.files import MAX_LINE, Input
+from seqql.data.tables import distinct_names
 from seqql.errors import DataError, QueryError
 from seqql.language.sources import Roles
 
@@ -18,11 +19,14 @@ DELIMITERS = ",;\t|"
 
 
 class Layout(NamedTuple):
+    """Without `has_roles`, the columns will be named in an error, and the rows need not be read."""
+
     dialect: Dialect
     header: list[str]
     header_line: int
     last_header_line: int
     warnings: tuple[str, ...] = ()
+    has_roles: bool = True
 
 
 def find_layout(file: Input, roles: Roles, wanted: Sequence[str], tabs_first: bool) -> Layout:
@@ -34,12 +38,17 @@ def find_layout(file: Input, roles: Roles, wanted: Sequence[str], tabs_first: bo
             layout = min(named, key=lambda layout: (layout.header_line, -len(layout.header)))
             header.refuse_repeats(layout.header, wanted, file.at(layout.header_line))
             return layout
+    if "\0" in text.partition("\n")[0]:
+        raise file.fault(line, "the line holds NUL bytes", "if the file is text, name its ENCODING, such as 'utf-16-le'")
     best = max(openings, key=_Opening.fit)
     if not any(map(any, best.grid)):
         raise DataError(f"{file.title} is empty: it has no header row")
     index = header.first_full_row(best.grid)
     layout = best.layout(index)
-    return layout._replace(warnings=header.skipped_rows_warning(best.grid, index, file.at(layout.header_line)))
+    return layout._replace(
+        warnings=header.skipped_rows_warning(best.grid, index, file.at(layout.header_line)),
+        has_roles=not wanted or header.row_that_names([distinct_names(layout.header)], wanted) is not None,
+    )
 
 
 def _first_lines(file: Input, skip: int) -> tuple[str, int]:

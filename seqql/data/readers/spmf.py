@@ -41,6 +41,7 @@ def read_spmf(files: Sequence[Input], title: str, run: Run) -> Nested:
             if len(data) >= MAX_BYTES or file.size >= MAX_BYTES:
                 raise DataError(f"{title} is too large: SPMF sources are limited to 4 GB")
             run.reserve(8 * len(data), f"loading {title}")
+            run.check()
 
     def fault(position: int, reason: str) -> DataError:
         index = bisect_right(starts, position) - 1

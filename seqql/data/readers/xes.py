@@ -12,7 +12,7 @@ import numpy as np
 
 from seqql.data.engine import Engine
 from seqql.data.readers.files import Input
-from seqql.data.sql import cleaned, identifier
+from seqql.data.sql import cleaned, identifier, select_as
 from seqql.data.tables import Table, distinct_names, reserve_cells
 from seqql.language.sources import Name, Roles
 from seqql.results.columns import Labels, Texts
@@ -28,9 +28,8 @@ def read_xes(engine: Engine, file: Input) -> Table:
     reserve_cells(engine, len(lines), len(log.cells), file.title)
     columns = dict(zip(map("c{}".format, count()), log.columns(), strict=False))
     names = map(identifier, distinct_names(list(log.cells)))
-    cells = ", ".join(f"{cleaned(column)} AS {name}" for column, name in zip(columns, names, strict=True))
     with engine.viewing_columns(columns, len(lines)) as view:
-        relation = engine.working_table(f"SELECT {cells} FROM {view}")
+        relation = engine.working_table(select_as(map(cleaned, columns), names, view))
     timed = TIMESTAMP in log.cells
     roles = Roles((Name(CASE),), Name(TIMESTAMP) if timed else None, not timed, event=(Name(ACTIVITY),))
     return Table(engine, relation, file.title, True, False, lambda row: file.at(lines[row]), roles, log.warnings())
