@@ -130,8 +130,8 @@ def _create_or_check(path: Path) -> None:
     except duckdb.Error as error:
         reason = str(error).splitlines()[0].split(" Error: ")[-1]
         if in_use := re.search(r"Conflicting lock.*(PID \d+)|Unique file handle conflict", reason):
-            reason = f"{path} is in use by another connection, in {in_use[1] or 'this process'}"
-            raise DataError(reason, hint="close that one first, or work on a copy of the file") from None
+            reason = f"cannot open {path}: it is in use by another connection, in {in_use[1] or 'this process'}"
+            raise DataError(reason, hint="close that one first") from None
         raise DataError(f"cannot open {path} as a seqql database: {reason}") from None
     if version != FORMAT_VERSION:
         reason = f"{path} has format version {version}, and this seqql reads version {FORMAT_VERSION}"

@@ -13,6 +13,7 @@ from seqql.data.catalog import Catalog, Entry
 from seqql.data.clocks import Clock, Granularity
 from seqql.data.describe import describe_log, text_result
 from seqql.data.engine import ArrowStream, Engine
+from seqql.data.export import export
 from seqql.data.log import Log
 from seqql.data.readers.files import Input
 from seqql.data.sources import Sources
@@ -138,6 +139,10 @@ class Database:
             if not table.find("event") and not table.implied_roles.event:
                 return text_result({"column": list(table.types), "type": list(table.types.values())})
         return describe_log(self._sources.log(source, ()))
+
+    def export(self, result: Result, path: Path, format: str, run: Run, escape_formulas: bool) -> None:
+        self._begin(run)
+        export(self._engine, result, path, format, escape_formulas)
 
     def show_tables(self) -> Result:
         frames = [(frame.name, "registered") for frame in self._sources.frames.values()]

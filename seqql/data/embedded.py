@@ -13,6 +13,8 @@ from itertools import pairwise
 from pathlib import PurePath
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from seqql.data.column_types import select_with, typed_cell, typed_name
 from seqql.data.engine import Engine
 from seqql.data.roles import naming_columns
@@ -223,6 +225,8 @@ def _refuse_outside_sandbox(node: Node, place: Place | None) -> None:
 
 
 def _sql_value(value: object, place: Place | None) -> object:
+    if isinstance(value, np.generic):
+        value = value.astype("datetime64[us]").item() if isinstance(value, np.datetime64) else value.item()
     if isinstance(value, Duration):
         if value.scale is Scale.ELAPSED:
             return timedelta(microseconds=round(value.amount * MICROSECONDS[value.unit]))

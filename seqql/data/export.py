@@ -4,21 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import nanoarrow as na
 
-from seqql.data.engine import Engine
+from seqql.data.engine import ArrowStream, Engine
 from seqql.data.readers.files import is_compressed
-from seqql.data.sql import identifier, literal
+from seqql.data.sql import identifier, literal, select_as
+from seqql.data.tables import Table, listed
 from seqql.errors import DataError
 from seqql.results.result import Result
-from seqql.runtime import Run
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 FORMATS = {
     "csv": "FORMAT csv, HEADER",
@@ -34,36 +29,26 @@ FORMULA_START = r"^[=+\-@\t\r]"
 FORMULA = f"regexp_matches({{0}}, '{FORMULA_START}') AND NOT regexp_full_match({{0}}, '[+-][0-9]*[.,]?[0-9]*')"
 
 
-def export(result: Result, path: Path, format: str, run: Run, escape_formulas: bool) -> None:
-    # An engine of its own, so that writing to stdout needs no session.
-    with closing(Engine(None, True, run)) as engine, engine.in_zone(_zone(result)):
+def export(engine: Engine, result: Result, path: Path, format: str, escape_formulas: bool) -> None:
+    """A full disk is an `OSError`, since only the caller knows of which file `path` is a draft."""
+    with engine.run.watching(), engine.in_zone(_zone(result)), engine.viewing(ArrowStream(result)) as view:
+        rows = Table(engine, view, "the result")
+        cells = {name: identifier(name) for name in rows.types}
+        headers, options = list(rows.types), FORMATS[format] + ", COMPRESSION gzip" * is_compressed(path)
+        if format in ("json", "jsonl"):
+            cells |= {name: _json_number(cells[name]) for name in cells if rows.types[name] in ("DOUBLE", "FLOAT")}
+        elif format in ("csv", "tsv") and escape_formulas:
+            cells |= _escaped_formulas(rows, _free_text(result, rows))
+            headers = [re.sub(FORMULA_START, r"'\g<0>", name) for name in headers]
+        elif format == "parquet" and result.kind != "table":
+            options += ", DICTIONARY_SIZE_LIMIT 4096"  # patterns seldom repeat, so give up on a dictionary early
+        select = select_as(cells.values(), map(identifier, headers), view)
         try:
-            engine.call(lambda connection: _copy(connection, result, path, format, run, escape_formulas))
+            engine.execute(f"COPY ({select}) TO {literal(str(path))} ({options})")
         except DataError as error:
-            # The caller names the file, of which `path` may be a draft.
             if code := re.search(r'"errno":"(\d+)"', error.reason):
                 raise OSError(int(code[1]), os.strerror(int(code[1]))) from None
             raise
-
-
-def _copy(
-    connection: DuckDBPyConnection, result: Result, path: Path, format: str, run: Run, escape_formulas: bool
-) -> None:
-    def scan() -> DuckDBPyRelation:
-        """Good for one pass. Given the bare stream, DuckDB does not import pyarrow and pandas."""
-        return connection.from_arrow(result.__arrow_c_stream__())
-
-    rows = scan()
-    types = dict(zip(map(identifier, rows.columns), map(str, rows.types), strict=True))
-    headers, changes = {}, {}
-    if format in ("json", "jsonl"):
-        changes = {name: _json_number(name) for name, kind in types.items() if kind in ("DOUBLE", "FLOAT")}
-    elif format in ("csv", "tsv") and escape_formulas:
-        changes = _escaped_formulas(scan(), _free_text(result, types), run)
-        headers = {name: "\"'" + name[1:] for name in types if re.match(FORMULA_START, name[1:])}
-    cells = ", ".join(f"{changes.get(name, name)} AS {headers.get(name, name)}" for name in types)
-    options = FORMATS[format] + ", COMPRESSION gzip" * is_compressed(path)
-    rows.query("result", f"COPY (SELECT {cells} FROM result) TO {literal(str(path))} ({options})")
 
 
 def _zone(result: Result) -> str | None:
@@ -79,20 +64,19 @@ def _json_number(name: str) -> str:
     )
 
 
-def _free_text(result: Result, types: dict[str, str]) -> list[str]:
+def _free_text(result: Result, rows: Table) -> list[str]:
     """The text columns, less the printed patterns: those quote any event that is not a plain word."""
-    printed = map(identifier, PRINTED_COLUMNS if result.kind in ("patterns", "rules", "matches") else ())
-    return sorted({name for name, kind in types.items() if kind == "VARCHAR"} - set(printed))
+    printed = PRINTED_COLUMNS if result.kind in ("patterns", "rules", "matches") else ()
+    return [name for name, kind in rows.types.items() if kind == "VARCHAR" and name not in printed]
 
 
-def _escaped_formulas(rows: DuckDBPyRelation, names: list[str], run: Run) -> dict[str, str]:
-    if not names:
-        return {}
-    [counts] = rows.aggregate(", ".join(f"count(*) FILTER ({FORMULA.format(name)})" for name in names)).fetchall()
+def _escaped_formulas(rows: Table, names: list[str]) -> dict[str, str]:
+    is_formula = {name: FORMULA.format(identifier(name)) for name in names}
+    counts = rows.aggregate(*(f"count(*) FILTER ({test})" for test in is_formula.values())) if names else ()
     escaped = [name for name, count in zip(names, counts, strict=True) if count]
     if escaped:
-        run.warn(
-            f"a spreadsheet would run {sum(counts):,} of the cells in {', '.join(escaped)} as formulas, so each "
+        rows.engine.run.warn(
+            f"a spreadsheet would run {sum(counts):,} of the cells in {listed(escaped)} as formulas, so each "
             "is written after an apostrophe; SET escape_formulas = false writes them unchanged"
         )
-    return {name: f"CASE WHEN {FORMULA.format(name)} THEN '''' || {name} ELSE {name} END" for name in escaped}
+    return {name: f"CASE WHEN {is_formula[name]} THEN '''' ELSE '' END || {identifier(name)}" for name in escaped}

@@ -115,5 +115,8 @@ def _named(catalog: Catalog, name: Name) -> tuple[str, Granularity]:
         if singular == BUSINESS_DAY:
             return singular, Workdays("1111100")
     units = [f"{unit}s" for unit in (*ELAPSED_UNITS, "step", BUSINESS_DAY)]
-    hint = did_you_mean(written, units + catalog.names("granularity")) or "make it with CREATE GRANULARITY"
-    raise QueryError(f"there is no unit or granularity named {name.text}", name.place, hint)
+    in_full = " or ".join(unit for unit in units if unit.startswith(written.removesuffix("s") or written))
+    hint = f"write {in_full}" if in_full else did_you_mean(written, units + catalog.names("granularity"))
+    raise QueryError(
+        f"there is no unit or granularity named {name.text}", name.place, hint or "make it with CREATE GRANULARITY"
+    )

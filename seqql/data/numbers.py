@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from seqql.errors import Place
 
 PLACES = 9
 NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?"
+SIGNIFICANT_DIGITS = 11  # which leave room to add up ten million values
 SHORT_PLACES = 6
 SHORT_DECIMAL = rf"-?\d{{1,12}}(\.\d{{1,{SHORT_PLACES}}})?"
 NO_VALUE = r"(?i)na|#?n/a|<na>|nan|nat|null|none|\\n|--?|" + "[\N{EN DASH}\N{EM DASH}?.]"
@@ -41,8 +43,21 @@ def with_point(table: Table, cell: str) -> str:
     return f"replace({cell}, ',', '.')" if table.decimal_comma else cell
 
 
-def read_numbers(table: Table, column: str, cell: str, place: Place | None, hint: str) -> Numbers:
-    """`cell` is SQL for the column's text. A float stands for the decimal that it prints as."""
+def read_ticks(table: Table, column: str, place: Place | None, hint: str) -> Numbers:
+    cell = table.text(column)
+    return _exact(table, column, cell, place, hint) or _decimals(table, column, with_point(table, cell), place)
+
+
+def read_attribute(table: Table, column: str, place: Place | None) -> Numbers:
+    cell = value_text(table, column)
+    text, hint = with_point(table, cell), "leave the cell empty, or clean the column in a (SELECT ...) with try_cast"
+    return (
+        _exact(table, column, cell, place, hint) or _small(table, column, text) or _decimals(table, column, text, place)
+    )
+
+
+def _exact(table: Table, column: str, cell: str, place: Place | None, hint: str) -> Numbers | None:
+    """Check that all are numbers, and read them if none needs rounding. A float is the decimal that it prints as."""
     if table.types[column] in INTEGER_TYPES:
         return _integers(table, f"{identifier(column)}::BIGINT")
     if not table.first(cell, f"try_cast({cell} AS BIGINT)::VARCHAR IS DISTINCT FROM {cell}"):
@@ -54,7 +69,7 @@ def read_numbers(table: Table, column: str, cell: str, place: Place | None, hint
     if table.decimal_comma and table.first(cell, f"',' IN {cell}"):
         # Beside decimal commas, 1.234 may well be a thousand and more.
         table.refuse(column, f"'.' IN {cell}", "has a point, and other numbers there have decimal commas", place)
-    return _short_decimals(table, text) if is_short else _decimals(table, column, text, place)
+    return _short_decimals(table, text) if is_short else None
 
 
 def _integers(table: Table, value: str) -> Numbers:
@@ -66,8 +81,29 @@ def _short_decimals(table: Table, text: str) -> Numbers:
     """These fit in 64 bits at every step, which is several times as fast."""
     exact = f"{text}::DECIMAL(18, {SHORT_PLACES})"
     values, present, _ = _integers(table, f"replace({exact}::VARCHAR, '.', '')::BIGINT")
-    spare = max(10**places for places in range(SHORT_PLACES + 1) if not (values % 10**places).any())
-    return Numbers(values // spare, present, 10**SHORT_PLACES // spare)
+    return _reduced(values, present, SHORT_PLACES)
+
+
+def _small(table: Table, column: str, text: str) -> Numbers | None:
+    """Rates and probabilities keep more than nine places, and their signs. A double has digits enough for these."""
+    (cells,) = table.engine.arrays(f"SELECT {text}::DOUBLE FROM {table.relation}")
+    numbers, present = np.ma.filled(cells, 0), ~np.ma.getmaskarray(cells)
+    if (largest := np.abs(numbers).max(initial=1e-280)) >= 10**6:
+        return None
+    places = max(PLACES, SIGNIFICANT_DIGITS - math.ceil(math.log10(largest)))
+    values = np.rint(numbers * 10.0**places).astype(np.int64)
+    if (vanished := (values == 0) & (numbers != 0)).any():
+        values[vanished] = np.sign(numbers[vanished])
+        tiny = f"the values of {column} in {table.title} that are below 1e-{places} in size"
+        table.engine.run.warn(f"{tiny} count as that much; compare their logarithms in a (SELECT ...) instead")
+    return _reduced(values, present, places)
+
+
+def _reduced(values: NDArray[np.int64], present: NDArray[np.bool_], places: int) -> Numbers:
+    """Without the decimal places that all the values leave at zero."""
+    while places and not (values % 10).any():
+        values, places = values // 10, places - 1
+    return Numbers(values, present, 10**places)
 
 
 def _decimals(table: Table, column: str, text: str, place: Place | None) -> Numbers:

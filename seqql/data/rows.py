@@ -14,7 +14,7 @@ from seqql.data.assembly import owners
 from seqql.data.coding import encode_columns
 from seqql.data.column_types import select_with, typed_cell, typed_name
 from seqql.data.embedded import Expression, Parameters, TableFinder
-from seqql.data.numbers import Numbers, read_numbers, value_text
+from seqql.data.numbers import Numbers, read_attribute
 from seqql.data.relations import Relation, relate
 from seqql.data.roles import mentions, naming_columns
 from seqql.data.sequences import Sequences
@@ -60,8 +60,7 @@ class Rows:
     def numbers(self, column: str, place: Place | None) -> Numbers:
         key = "numbers", self.table.column(Name(column, place))
         if key not in self._columns:
-            hint = "leave the cell empty, or clean the column in a (SELECT ...) with try_cast"
-            values, present, scale = read_numbers(self.table, key[1], value_text(self.table, key[1]), place, hint)
+            values, present, scale = read_attribute(self.table, key[1], place)
             self._columns[key] = Numbers(values[self.row], present[self.row], scale)
         return self._columns[key]
 

@@ -17,7 +17,7 @@ from seqql.language.sources import Name, Roles
 
 @dataclass(eq=False)
 class Table:
-    """A table from a text format is `untyped`: its cells are text or null, and a column's type comes from all its values."""
+    """A text format's table is `untyped`: its cells are text or null, and all its values give a column its type."""
 
     engine: Engine
     relation: WorkingTable | str

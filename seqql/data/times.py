@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seqql.data.dates import FORMAT_HINT, DateReading, read_dates
-from seqql.data.numbers import NUMBER, is_numeric, read_numbers, with_point
+from seqql.data.numbers import NUMBER, is_numeric, read_ticks, with_point
 from seqql.data.sql import identifier
 from seqql.data.tables import Table
 from seqql.data.timeline import Timeline
@@ -47,7 +47,7 @@ def read_times(table: Table, column: str, time_format: str | None, place: Place 
     elif re.fullmatch(r"DATE|TIMESTAMP(_\w+)?", kind):
         reading = DateReading(f"{cell}::TIMESTAMP", "false", kind != "DATE")
     elif time_format is None and (is_numeric(kind) or _starts_with_number(table, column)):
-        ticks, present, scale = read_numbers(table, column, table.text(column), place, FORMAT_HINT)
+        ticks, present, scale = read_ticks(table, column, place, FORMAT_HINT)
         return WrittenTimes(
             ticks, present, np.zeros(len(ticks), np.bool_), Timeline("number", scale, is_empty=not present.any())
         )

@@ -6,8 +6,9 @@ import numpy as np
 
 from seqql.errors import QueryError
 from seqql.language.names import quoted_event
-from seqql.results.arrow import take
 from seqql.results.columns import Texts
+from seqql.results.patterns.store import KIND_BITS, NEXT, Patterns
+from seqql.results.patterns.text import spmf_texts
 from seqql.results.result import Result
 
 
@@ -17,17 +18,10 @@ def spmf_bytes(result: Result) -> memoryview:
             "the spmf format holds only sequential patterns and their supports", hint="use csv or json for this result"
         )
     elements = result.elements()
-    used, events = np.unique(elements.event, return_inverse=True)
+    is_used = np.bincount(elements.event) > 0
     supports, support_codes = np.unique(np.fromiter(result.values("support"), np.int64), return_inverse=True)
-    names = [quoted_event(elements.names[code]) for code in used]
-    words = Texts.of(
-        [
-            *(f"{name} " for name in names),
-            *(f"-1 {name} " for name in names),
-            *(f"-1 #SUP: {support}\n" for support in supports),
-        ]
-    )
-    follows_an_element = elements.starts_element.copy()
-    follows_an_element[elements.offsets[:-1]] = False
-    event_words = events + len(names) * follows_an_element
-    return take(words, np.insert(event_words, elements.offsets[1:], support_codes + 2 * len(names))).data.data
+    names = [quoted_event(elements.names[code]) for code in np.flatnonzero(is_used).tolist()]
+    words = Texts.of([*names, *(f"#SUP: {support}\n" for support in supports)])
+    items = (np.cumsum(is_used, dtype=np.int32) - 1)[elements.event] << KIND_BITS | elements.starts_element
+    items = np.insert(items, elements.offsets[1:], (support_codes + len(names)) << KIND_BITS | NEXT)
+    return spmf_texts(Patterns(elements.offsets + np.arange(len(result) + 1), items), words).data.data

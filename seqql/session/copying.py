@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 from seqql.data import export
+from seqql.data.database import Database
 from seqql.data.readers.files import format_named, is_compressed
 from seqql.errors import QueryError, did_you_mean
 from seqql.language.sources import File
@@ -25,13 +27,17 @@ def file_format(file: File, stated: str | None) -> str:
     return name
 
 
-def copy_to(result: Result, path: Path, format: str, run: Run, escape_formulas: bool) -> None:
+def copy_to(
+    result: Result, path: Path, format: str, run: Run, escape_formulas: bool, database: Database | None = None
+) -> None:
     with replacing(path) as draft:
-        write(result, draft, format, run, escape_formulas)
+        write(result, draft, format, run, escape_formulas, database)
         run.check()
 
 
-def write(result: Result, path: Path, format: str, run: Run, escape_formulas: bool) -> None:
+def write(
+    result: Result, path: Path, format: str, run: Run, escape_formulas: bool, database: Database | None = None
+) -> None:
     if format == "spmf":
         from seqql.results.spmf import spmf_bytes
 
@@ -41,4 +47,5 @@ def write(result: Result, path: Path, format: str, run: Run, escape_formulas: bo
 
         path.write_text(page(result, title=path.stem), encoding="utf-8")
     else:
-        export.export(result, path, format, run, escape_formulas)
+        with nullcontext(database) if database else closing(Database()) as writer:
+            writer.export(result, path, format, run, escape_formulas)

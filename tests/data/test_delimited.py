@@ -1,4 +1,9 @@
+import csv
+import io
+
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from seqql import Error
 from seqql.errors import QueryWarning
@@ -110,3 +115,25 @@ def test_padding_is_not_an_unused_column(bench):
     assert bench.points(bench.csv("time,event,,\n1,a,,\n")) == [("1", 1, "a")]
     with pytest.raises(Error, match="not used: column3"):
         bench.csv("time,event,,\n1,a,u,\n")
+
+
+CELLS = st.sampled_from(["a", "é", "", " b ", '"c,d"', '"e""f"', '""', '"g\nh"', ' "i" ', 'j"k', "\xa0l"])
+
+
+@settings(deadline=None, max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(CELLS, CELLS), max_size=6), st.integers(1, 20))
+def test_rows_are_the_same_wherever_blocks_end(bench, db, monkeypatch, rows, block):
+    monkeypatch.setattr("seqql.data.readers.files.BLOCK", block)
+    text = "".join(f"{number},{left},{right}\n" for number, (left, right) in enumerate(rows))
+    bench.write("log.csv", "n,x,y\n" + text)
+    expected = [
+        tuple(cell.strip() or None for cell in row[1:]) for row in csv.reader(io.StringIO(text), skipinitialspace=True)
+    ]
+    assert list(db.execute("SELECT x, y FROM 'log.csv'")) == expected
+
+
+def test_a_header_that_lacks_a_role_is_refused_before_the_rows_are_read(bench):
+    with pytest.raises(Error, match="no column named event; its columns are a, b"):
+        bench.csv("a,b\n1,2\n1,2\n1,2,3\n")
+    with pytest.raises(Error, match=r"(?s)line 1: the line holds NUL bytes.*ENCODING"):
+        bench.csv("event\na\n".encode("utf-16-le"))

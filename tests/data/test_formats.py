@@ -192,3 +192,11 @@ def test_a_source_is_loaded_again_only_when_it_changes(bench):
 def test_a_late_value_of_a_pandas_column_has_a_say_in_its_type(bench):
     bench.database.register("log", pd.DataFrame({"event": [7] * 5001 + ["007"] + [7] * 50}))
     assert bench.log("log").events.tolist() == ["007", "7"]
+
+
+@pytest.mark.parametrize("extension", ["csv", "ndjson", "parquet", "CSV.GZ"])
+def test_a_row_of_a_glob_is_traced_to_its_file(bench, db, extension):
+    for number, times in enumerate(["'1', '2'", "'3', '4'", "'5', 'x'"]):
+        db.execute(f"COPY (SELECT unnest([{times}]) AS time, 'a' AS event) TO '{number}.{extension}'")
+    with pytest.raises(Error, match=rf"2\.{extension}, (line|row) [23]: 'x'"):
+        bench.log(f"'*.{extension}'")

@@ -5,6 +5,7 @@ from itertools import product
 import pytest
 
 from seqql import Error
+from seqql.errors import QueryWarning
 from seqql.language.conditions import NodeCondition
 from seqql.language.sources import Name
 
@@ -54,6 +55,14 @@ def test_numbers_are_exact(rows):
     assert (values.tolist(), present.tolist(), scale) == ([95, 100, 0, 1000], [True, True, False, True], 10)
     with pytest.raises(Error, match="line 4: 'x' in column code is not a number"):
         rows.numbers("code", None)
+
+
+def test_small_numbers_keep_their_digits_and_signs(bench):
+    values, _, scale = bench.csv("event,p\na,2e-10\nb,0.5\n", "OBJECT NONE, TIME ROW").rows.numbers("p", None)
+    assert (values.tolist(), scale) == ([2, 5 * 10**9], 10**10)
+    with pytest.warns(QueryWarning, match="below 1e-9"):
+        values, _, _ = bench.csv("event,p\na,-1e-50\nb,500\n", "OBJECT NONE, TIME ROW").rows.numbers("p", None)
+    assert values.tolist() == [-1, 500 * 10**9]
 
 
 def test_labels_keep_their_spelling(rows):
@@ -126,6 +135,6 @@ def test_a_missing_number_is_null(bench, gap):
     ],
 )
 def test_the_cell_that_makes_a_column_text_is_named(bench, db, query):
-    bench.write("log.csv", "object,time,event,price\nu,1,a,9\nu,2,a,NA\nu,3,a,10\nu,4,a,12 kg\n")
+    bench.write("log.csv", "object,time,event,price\nu,1,a,9\nu,2,a,NA\nu,3,a,10\nv,4,a,12 kg\n")
     with pytest.raises(Error, match=r"log\.csv, line 5: '12 kg' in column price"):
         db.execute(query)

@@ -138,7 +138,7 @@ def test_a_select_is_loaded_again_only_when_its_rows_may_differ(bench):
 
 
 def test_a_kept_select_follows_its_parameters_and_tables(db):
-    query = "MINE PATTERNS FROM (SELECT event || $end AS event FROM t)"
+    query = "MINE PATTERNS FROM (SELECT event || $end AS event FROM t) COUNT BY DISTINCT OCCURRENCES"
     for event, end in (("a", "x"), ("a", "y"), ("b", "y")):
         if end == "x" or event == "b":
             db.execute("CREATE OR REPLACE TABLE t AS (SELECT $event AS event)", {"event": event})

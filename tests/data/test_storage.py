@@ -63,7 +63,7 @@ def test_a_kill_leaves_a_finished_statement(bench):
     with subprocess.Popen([sys.executable, "-c", WRITER], stdout=subprocess.PIPE, text=True) as writer:
         for _ in range(3):
             writer.stdout.readline()
-        with pytest.raises(Error, match="cannot open"):
+        with pytest.raises(Error, match="in use by another connection, in PID"):
             seqql.connect("kept.db").execute("SHOW TABLES")
         writer.kill()
         finished = 3 + len(writer.stdout.readlines())
@@ -95,3 +95,13 @@ def test_one_file_has_one_connection(bench):
             seqql.connect("kept.db")
         with pytest.raises(Error, match="own file"):
             db.execute("COPY (SELECT 1) TO 'kept.db' (FORMAT csv)")
+
+
+def test_a_read_only_file_can_be_queried(bench, monkeypatch):
+    with seqql.connect("kept.db") as db:
+        db.execute("CREATE TABLE t AS (SELECT 1 AS n)")
+    monkeypatch.setattr("os.access", lambda path, mode: False)  # permissions do not bind root
+    with seqql.connect("kept.db") as db:
+        assert db.execute("SELECT n FROM t")["n"] == [1]
+        with pytest.raises(Error, match="read-only"):
+            db.execute("DROP TABLE t")

@@ -1,6 +1,6 @@
 """Fuzzes one of the file readers with atheris. Every outcome must be a result or a `seqql.Error`.
 
-    python -m tests.fuzz.readers FORMAT [libFuzzer's flags, such as -max_total_time=180]
+python -m tests.fuzz.readers FORMAT [libFuzzer's flags, such as -max_total_time=180]
 """
 
 import sys

@@ -39,7 +39,9 @@ def find_layout(file: Input, roles: Roles, wanted: Sequence[str], tabs_first: bo
             header.refuse_repeats(layout.header, wanted, file.at(layout.header_line))
             return layout
     if "\0" in text.partition("\n")[0]:
-        raise file.fault(line, "the line holds NUL bytes", "if the file is text, name its ENCODING, such as 'utf-16-le'")
+        raise file.fault(
+            line, "the line holds NUL bytes", "if the file is text, name its ENCODING, such as 'utf-16-le'"
+        )
     best = max(openings, key=_Opening.fit)
     if not any(map(any, best.grid)):
         raise DataError(f"{file.title} is empty: it has no header row")

@@ -30,6 +30,13 @@ def multiset_texts(patterns: Patterns, names: Texts) -> Texts:
     return _joined(patterns, names, ["", " & "], before, np.zeros_like(before))
 
 
+def spmf_texts(patterns: Patterns, words: Texts) -> Texts:
+    """`a b -1 c -1`, and then each pattern's last item, which stands for the rest of its line."""
+    before = patterns.starts_element.astype(np.uint8)
+    before[patterns.offsets[:-1]] = 2
+    return _joined(patterns, words, [" ", " -1 ", ""], before, np.full_like(before, 2))
+
+
 def graph_texts(patterns: Patterns, names: Texts, pieces: Sequence[str]) -> Texts:
     """Each pattern's events, set between the pieces of a printed graph."""
     nodes = len(pieces) - 1
