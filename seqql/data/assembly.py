@@ -37,6 +37,6 @@ def assemble(
     return Assembled(sequences, order, starts_point)
 
 
-def owners(run_start: NDArray[np.int32]) -> NDArray[np.int32]:
+def owners(run_start: NDArray[Any]) -> NDArray[np.int32]:
     """For each member of the runs, the number of its run."""
     return np.repeat(np.arange(len(run_start) - 1, dtype=np.int32), np.diff(run_start))

@@ -11,7 +11,7 @@ from seqql.data.tables import Table
 from seqql.data.zones import DAY, SECOND
 from seqql.errors import DataError, Place, QueryError
 
-FORMAT_HINT = "say how the times are written, as in TIME col FORMAT '%d/%m/%Y %H:%M'"
+FORMAT_HINT = "say how the times are written, as in TIME col FORMAT '%d/%m/%Y %H:%M'; %y is a year of two digits"
 ORDER_HINT = "add FORMAT after the TIME column: '%d/%m/%Y' is day first, '%m/%d/%Y' month first, '%H:%M:%S' a clock"
 UNREAD = "is not a date or timestamp in a form that fits the whole column"
 NANOSECONDS = {"%s": 10**9, "epoch_ms": 10**6, "epoch_us": 10**3, "epoch_ns": 1}

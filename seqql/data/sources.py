@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, ref
-
-import numpy as np
 
 from seqql.data.catalog import Catalog, Entry
 from seqql.data.clocks import Clock, clock_of
@@ -24,7 +22,7 @@ from seqql.data.log import Log
 from seqql.data.readers.files import Input, find_inputs, format_of
 from seqql.data.readers.formats import read_files
 from seqql.data.readers.frames import is_frame, read_frame
-from seqql.data.readers.nested import Nested, read_lists
+from seqql.data.readers.nested import Nested, is_list, read_lists
 from seqql.data.readers.spmf import read_spmf
 from seqql.data.roles import DEFAULT_ROLES, naming_columns, overlaid, refuse_guess, role_columns, with_defaults
 from seqql.data.sessions import in_sessions
@@ -82,7 +80,7 @@ class Sources:
         self._kept: dict[Key, tuple[object, Origin]] = {}  # the most recently used last
 
     def register(self, name: str, data: Any) -> None:
-        if not is_frame(data) and not isinstance(data, list | tuple | np.ndarray):
+        if not is_frame(data) and not (is_list(data) and isinstance(data, Sized)):
             hint = "give a pandas or Polars data frame, Arrow data, or a list of lists"
             raise DataError(f"{name} is a {type(data).__name__}, which cannot be used as a table", hint=hint)
         self.frames[name.casefold()] = Frame(name, data)
@@ -159,6 +157,8 @@ class Sources:
     def _file(self, file: File, roles: Roles, wanted: Sequence[Name]) -> Origin:
         inputs = self.inputs(file, roles.encoding)
         file_format = format_of(inputs, roles, file.place)
+        if roles.skip and file_format not in ("csv", "tsv", "xlsx"):
+            raise QueryError(f"SKIP passes over the lines above a header, and {file_format} has none", file.place)
         title = inputs[0].title if len(inputs) == 1 else file.path
 
         def read() -> Table | Nested:

@@ -46,6 +46,8 @@ def read_times(table: Table, column: str, time_format: str | None, place: Place 
         reading = DateReading(f"{cell}::TIMESTAMPTZ", "true", True)
     elif re.fullmatch(r"DATE|TIMESTAMP(_\w+)?", kind):
         reading = DateReading(f"{cell}::TIMESTAMP", "false", kind != "DATE")
+    elif kind in ("INTERVAL", "TIME", "TIME_NS"):
+        reading = DateReading(f"DATE '1970-01-01' + {cell}{'::TIME' * (kind == 'TIME_NS')}", "false", True)
     elif time_format is None and (is_numeric(kind) or _starts_with_number(table, column)):
         ticks, present, scale = read_ticks(table, column, place, FORMAT_HINT)
         return WrittenTimes(

@@ -48,6 +48,7 @@ def test_quotes_first_met_late_are_quotes(bench):
         (",,,,b", "line 7: the row has 5 fields"),
         ('u,3,"a\nu,4,b', "line 7: a quoted cell is not closed"),
         ('u,3,"a"b', "line 7: a quoted cell is not closed"),
+        ("\ufeffobject,time,event", "line 7: the row repeats the header"),
         ("u,soon,a", "line 7: 'soon' in column time is not a number"),
         ("u,3," + "a" * 2_100_000, "line 7: the row is longer than"),
     ],

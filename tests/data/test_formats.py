@@ -2,6 +2,7 @@ import subprocess
 import sys
 from datetime import date, datetime
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
@@ -53,6 +54,7 @@ def test_text_formats_agree(bench, name):
         pa.table(COLUMNS),
         pa.table(SETS | {"event": [["10", "2", None], ["007"], ["2"]]}),
         [[{10, 2}, "007"], [2]],
+        pd.Series([[{10, 2}, "007"], [2]]),
     ],
 )
 def test_frames_and_lists_agree(bench, frame):
@@ -172,7 +174,7 @@ def test_missing_files(bench):
         bench.log("'*.tsv'")
 
 
-@pytest.mark.parametrize("data", [["ab"], [{"event": "a"}], [[[["deep"]]]], {"a": 1}])
+@pytest.mark.parametrize("data", [["ab"], [{"event": "a"}], [[[["deep"]]]], {"a": 1}, [[np.array(1)]], [np.array(1)]])
 def test_what_is_not_a_list_of_lists_is_refused(bench, data):
     with pytest.raises(Error, match=r"is not|cannot be used"):
         bench.database.register("log", data)

@@ -102,6 +102,7 @@ def test_numbers_are_exact(bench, written, scale, meant):
 @pytest.mark.parametrize(
     ("column", "kind", "tick"),
     [
+        (pa.array([timedelta(hours=30)]), "timestamp", ticks("1970-01-02 04:00")),
         (pa.array([0.1]), "number", 1),
         (pa.array([date(2026, 2, 1)]), "date", ticks("2026-02-01")),
         (pa.array([datetime(2026, 2, 1, 12)], pa.timestamp("ns")), "timestamp", ticks("2026-02-01 10:00")),

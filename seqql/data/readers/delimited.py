@@ -43,7 +43,9 @@ def _read_alike(engine: Engine, layouts: Mapping[Input, Layout]) -> Table:
     header.drop_padding(engine, relation, layout.header)
     locate = locator(list(layouts), lambda file: _Body(file, layouts[file]).lines())
     warnings = tuple(warning for body in bodies for warning in (*body.layout.warnings, *body.short_rows))
-    return Table(engine, relation, first.title, True, layout.dialect.delimiter == ";", locate, warnings=warnings)
+    table = Table(engine, relation, first.title, True, layout.dialect.delimiter == ";", locate, warnings=warnings)
+    header.refuse_second(table, layout.header)
+    return table
 
 
 def _select(path: str, layout: Layout, tidiness: Tidiness, has_quotes: bool) -> str:

@@ -30,9 +30,7 @@ def read_frame(engine: Engine, title: str, frame: Any) -> Table:
 
 def is_frame(frame: object) -> bool:
     kind, libraries = type(frame), _libraries_of(frame)
-    if "pandas" in libraries:
-        return hasattr(kind, "columns")
-    return hasattr(frame, "__arrow_c_stream__") or ("polars" in libraries and hasattr(kind, "collect"))
+    return hasattr(kind, "columns") if libraries & {"pandas", "polars"} else hasattr(frame, "__arrow_c_stream__")
 
 
 def _plain_pandas(frame: Any) -> Any:

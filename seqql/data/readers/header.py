@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from seqql.data.engine import Engine, WorkingTable
-from seqql.data.sql import identifier
-from seqql.data.tables import distinct_names
+from seqql.data.sql import identifier, literal
+from seqql.data.tables import Table, distinct_names
 from seqql.errors import DataError
 
 ROWS_SEARCHED = 200
@@ -48,3 +48,13 @@ def drop_padding(engine: Engine, rows: WorkingTable, header: Sequence[str]) -> N
         for name, count in zip(unnamed, counts, strict=True):
             if not count:
                 engine.execute(f"ALTER TABLE {rows} DROP COLUMN {name}")
+
+
+def refuse_second(table: Table, header: Sequence[str]) -> None:
+    """Files that were joined end to end repeat their header, which would count as an event."""
+    first, *others = [(name, cell) for name, cell in zip(distinct_names(header), header, strict=True) if cell]
+    tests = [f"{identifier(name)} = {literal(cell)}" for name, cell in others]
+    is_header = " AND ".join([*tests, f"ltrim({identifier(first[0])}, '\ufeff') = {literal(first[1])}"])
+    if others and table.first("1", is_header):
+        hint = "remove it, or read the files that were joined with a glob, such as 'logs/*.csv'"
+        raise DataError(f"{table.where(int(table.rows_where(is_header)[0]))}: the row repeats the header", hint=hint)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain
 from numbers import Number
 from types import NoneType
@@ -64,13 +64,13 @@ def read_lists(title: str, lists: Iterable[Any]) -> Nested:
     sizes: list[int] = []
     lengths = []
     for number, sequence in enumerate(lists, 1):
-        if not _is_collection(type(sequence)) or isinstance(sequence, set | frozenset):
+        if not is_list(sequence):
             hint = "give a list of lists, such as [['a', 'b'], ['a', ['b', 'c']]], or a data frame"
             raise DataError(f"{title}, item {number}: a {type(sequence).__name__} is not a list of events", hint=hint)
         elements = list(sequence)
         lengths.append(len(elements))
         if nesting := set(filter(_is_collection, set(map(type, elements)))):
-            sets = [list(element) if type(element) in nesting else [element] for element in elements]
+            sets = [list(element) if type(element) in nesting and getattr(element, "ndim", 1) else [element] for element in elements]
             sizes += map(len, sets)
             events += chain.from_iterable(sets)
         else:
@@ -80,7 +80,7 @@ def read_lists(title: str, lists: Iterable[Any]) -> Nested:
     element_of = owners(np.cumsum([0, *sizes]))
     objects, times = owners(element_start)[element_of] + 1, positions_in_runs(element_start)[element_of]
     for kind in set(map(type, events)):
-        if not issubclass(kind, str | Number | NoneType):
+        if not issubclass(kind, str | Number | np.bool_ | NoneType):
             at = list(map(type, events)).index(kind)
             reason = f"a {kind.__name__} is not an event; events are strings or numbers"
             raise DataError(f"{title}, list {objects[at]}, item {times[at]}: {reason}")
@@ -94,6 +94,11 @@ def read_lists(title: str, lists: Iterable[Any]) -> Nested:
     numbers = np.flatnonzero(np.bincount(objects[is_filled]))
     warnings = empties_warning(title, len(lengths) - len(numbers), len(names) - len(codes))
     return Nested(title, sequences, texts, numbers, warnings)
+
+
+def is_list(value: Any) -> bool:
+    """Also a tuple, an array or a series: whatever holds items in an order."""
+    return _is_collection(type(value)) and not isinstance(value, Set) and getattr(value, "ndim", 1) > 0
 
 
 def _is_collection(kind: type) -> bool:
