@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seqql.data.ordering import offsets, stable_order, starts_run
+from seqql.data.ordering import offsets, sorted_keys, starts_run
 from seqql.data.sequences import Sequences
 
 
 class Assembled(NamedTuple):
     sequences: Sequences
-    order: NDArray[np.int32]  # the entries, by point
+    find_order: Callable[[], NDArray[np.int32]]  # the entries, by point
     starts_point: NDArray[np.bool_]  # for each of those, whether it is the first of its point
 
 
 def assemble(
     objects: NDArray[np.int32], times: NDArray[np.int64], ties: NDArray[Any] | None, events: NDArray[np.int32]
 ) -> Assembled:
-    order = stable_order([key for key in (objects, times, ties, events) if key is not None])
-    starts_object = starts_run(objects[order])
-    times = times[order]
-    starts_step = starts_object | starts_run(times)
-    if ties is not None:
-        starts_step |= starts_run(ties[order])
-    events = events[order]
+    keys, find_order = sorted_keys([key for key in (objects, times, ties, events) if key is not None])
+    objects, times, *tie_breaks, events = keys
+    starts_object = starts_run(objects)
+    starts_step = reduce(np.logical_or, map(starts_run, (times, *tie_breaks)), starts_object)
     starts_point = starts_step | starts_run(events)
     sequences = Sequences(
         offsets(starts_object[starts_step]),
@@ -34,7 +33,7 @@ def assemble(
         times[starts_step],
         events[starts_point],
     )
-    return Assembled(sequences, order, starts_point)
+    return Assembled(sequences, find_order, starts_point)
 
 
 def owners(run_start: NDArray[Any]) -> NDArray[np.int32]:

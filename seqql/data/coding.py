@@ -42,7 +42,9 @@ def encode(table: Table, text: str, spelling: str = "name") -> Coded:
     """Code a table's rows by the value of an SQL expression. `spelling` makes a name for the user from `name`."""
     engine = table.engine
     cells = f"SELECT {text} AS name, ({table.position})::INTEGER AS position FROM {table.relation}"
-    names = engine.working_table(f"SELECT DISTINCT name FROM ({cells}) WHERE name IS NOT NULL ORDER BY {PRINT_ORDER}")
+    # Beside DISTINCT, an ORDER BY would work out its keys for every row.
+    distinct = f"SELECT DISTINCT name FROM ({cells}) WHERE name IS NOT NULL"
+    names = engine.working_table(f"FROM ({distinct}) ORDER BY {PRINT_ORDER}")
     [(count,)] = engine.rows(f"SELECT count(*) FROM {names}")
     # A join may shuffle its rows, so each carries its position.
     positions, found = engine.arrays(

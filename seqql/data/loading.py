@@ -60,13 +60,13 @@ def load_log(table: Table, roles: Roles, find_table: TableFinder) -> Log:
     ties = _ties(table, roles, row_count)
     if entry_row is not None:
         objects = objects.of_rows(entry_row)
-    sequences, order, starts_point = assemble(
+    sequences, find_order, starts_point = assemble(
         objects.codes, ticks, None if ties is None else by_entry(ties), coded.codes
     )
-    row = order if entry_row is None else entry_row[order]
     timeline = times.timeline if times else Timeline()
 
     def find_rows() -> Rows:
+        row = find_order() if entry_row is None else entry_row[find_order()]
         return Rows(table, roles, sequences, row, np.cumsum(starts_point, dtype=np.int32) - 1, find_table)
 
     return Log(sequences, coded.names(), objects.names, find_rows, timeline, ties is not None, warnings, lost)

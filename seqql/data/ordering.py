@@ -2,11 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+STEP_SAMPLE = 1000
+
+
+def sorted_keys(keys: Sequence[NDArray[Any]]) -> tuple[list[NDArray[Any]], Callable[[], NDArray[np.int32]]]:
+    """The keys in their `stable_order`, and a way to get that order.
+
+    Keys that fit in one word together are sorted as such. That spares fetching each of them from all over memory.
+    """
+    ranges = [_Range.of(key) for key in keys]
+    if sum(each.bits for each in ranges) >= 64:
+        order = stable_order(keys)
+        return [key[order] for key in keys], lambda: order
+    words = np.zeros(len(keys[0]), np.int64)
+    for key, (least, step, bits) in zip(keys, ranges, strict=True):
+        words <<= bits
+        words += (key - least) // step
+    rest, unpacked = np.sort(words), []
+    for key, (least, step, bits) in zip(keys[::-1], ranges[::-1], strict=True):
+        unpacked.append((rest & (1 << bits) - 1).astype(key.dtype, copy=False) * step + least)
+        rest >>= bits
+    return unpacked[::-1], lambda: stable_order([words])
+
+
+class _Range(NamedTuple):
+    """Each value is `least + step * n`, for an n of so many bits. Timestamps are mostly whole seconds."""
+
+    least: int
+    step: int
+    bits: int
+
+    @classmethod
+    def of(cls, key: NDArray[Any]) -> _Range:
+        least, most = (int(key.min()), int(key.max())) if len(key) else (0, 0)
+        if most - least > np.iinfo(key.dtype).max:
+            return cls(least, 1, 64)
+        step = int(np.gcd.reduce(key[:STEP_SAMPLE] - least)) or 1
+        if step > 1 and ((key - least) // step * step != key - least).any():
+            step = 1
+        return cls(least, step, ((most - least) // step).bit_length())
 
 
 def stable_order(keys: Sequence[NDArray[Any]]) -> NDArray[np.int32]:

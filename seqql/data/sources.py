@@ -6,19 +6,17 @@ import os
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, ref
 
 from seqql.data.catalog import Catalog, Entry
 from seqql.data.clocks import Clock, clock_of
-from seqql.data.coding import numerals
 from seqql.data.embedded import Statement
 from seqql.data.engine import Engine
 from seqql.data.granularities import find_granularity
-from seqql.data.loading import load_log
 from seqql.data.log import Log
+from seqql.data.origin import Origin
 from seqql.data.readers.files import Input, find_inputs, format_of
 from seqql.data.readers.formats import read_files
 from seqql.data.readers.frames import is_frame, read_frame
@@ -36,21 +34,6 @@ from seqql.language.sources import File, Name, Roles, Select, Source
 from seqql.language.timing import Duration, Scale
 
 SOURCES_KEPT = 16
-
-
-@dataclass(eq=False)
-class Origin:
-    """Rows that were read once, with the logs that have been made of them. Nested rows get a table only if asked."""
-
-    engine: Engine
-    content: Table | Nested
-
-    def __post_init__(self) -> None:
-        self.logs: dict[Roles, Log] = {}
-
-    @cached_property
-    def table(self) -> Table:
-        return self.content if isinstance(self.content, Table) else self.content.as_table(self.engine)
 
 
 @dataclass
@@ -235,23 +218,7 @@ class Sources:
 
     def _log_of(self, origin: Origin, roles: Roles) -> Log:
         gap, roles = roles.session_gap, _without_gap(roles)
-        if roles not in origin.logs:
-            nested = origin.content
-
-            def load() -> Log:
-                return load_log(origin.table, roles, self.find_table)
-
-            if isinstance(nested, Nested) and roles == DEFAULT_ROLES:
-                origin.logs[roles] = Log(
-                    nested.sequences,
-                    nested.events,
-                    lambda: numerals(nested.object_numbers),
-                    lambda: load().rows,
-                    warnings=nested.warnings,
-                )
-            else:
-                origin.logs[roles] = load()
-        log = origin.logs[roles]
+        log = origin.log(roles, self.find_table)
         if gap is None:
             return log
         key = in_sessions, gap, find_granularity(self._catalog, gap) if gap.scale is Scale.NAMED else None

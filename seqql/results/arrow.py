@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from seqql.errors import DataError
 from seqql.results.columns import Column, Instants, Labels, Lists, Texts
+from seqql.results.patterns.store import offsets_of, ranges
 
+BATCH = 1 << 16
 DAYS_PER_MONTH = 30  # as DuckDB hands an interval to Python
 
 
@@ -20,14 +22,12 @@ def take(texts: Texts, indexes: NDArray[Any]) -> Texts:
     """The strings at `indexes`, in that order."""
     starts = texts.offsets[:-1][indexes]
     sizes = texts.offsets[1:][indexes] - starts
-    offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=offsets[1:])
+    offsets = offsets_of(sizes)
     data = np.empty(offsets[-1], np.uint8)
     # An index takes eight bytes for each byte that it moves, so the strings go a batch at a time.
-    for begin in range(0, len(sizes), 1 << 16):
-        end = min(begin + (1 << 16), len(sizes))
-        shifts = np.repeat(starts[begin:end] - offsets[begin:end], sizes[begin:end])
-        data[offsets[begin] : offsets[end]] = texts.data[shifts + np.arange(offsets[begin], offsets[end])]
+    for begin in range(0, len(sizes), BATCH):
+        end = min(begin + BATCH, len(sizes))
+        data[offsets[begin] : offsets[end]] = texts.data[ranges(starts[begin:end], sizes[begin:end])]
     return Texts(offsets, data)
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seqql import Error
-from seqql.data.ordering import stable_order
+from seqql.data.ordering import sorted_keys, stable_order
 from seqql.errors import QueryWarning
 from seqql.language.names import event_order
 from seqql.language.script import statements
@@ -100,7 +100,7 @@ def test_describe(bench, db):
     }
 
 
-KEY = st.one_of(st.integers(0, 2), st.integers(-(2**63), 2**63 - 1))
+KEY = st.one_of(st.integers(0, 2), st.sampled_from([-3000, 6000, 2**40]), st.integers(-(2**63), 2**63 - 1))
 
 
 @settings(deadline=None)
@@ -108,3 +108,5 @@ KEY = st.one_of(st.integers(0, 2), st.integers(-(2**63), 2**63 - 1))
 def test_stable_order_is_a_stable_sort(rows):
     keys = list(np.array(rows, np.int64).T)
     assert stable_order(keys).tolist() == sorted(range(len(rows)), key=rows.__getitem__)
+    in_order, find_order = sorted_keys(keys)
+    assert list(zip(*in_order, strict=True)) == [rows[row] for row in find_order()] == sorted(rows)

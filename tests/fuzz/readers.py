@@ -42,7 +42,9 @@ def read(connection, path, data):
             connection.execute(statement, {"file": path}).to_dicts()
         except seqql.Error as error:
             # These name no cause that a user can mend: they come from SQL that we wrote.
-            assert not any(sign in str(error) for sign in ("seqql_work", "INTERNAL", "error at or near", "seqql-")), error
+            assert not any(sign in str(error) for sign in ("seqql_work", "INTERNAL", "error at or near", "seqql-")), (
+                error
+            )
 
 
 def main(target="", *flags):
@@ -54,7 +56,9 @@ def main(target="", *flags):
         for number, seed in enumerate(SEEDS[target]):
             Path(corpus, str(number)).write_bytes(seed)
         test = partial(read, seqql.connect(threads=1), Path(folder, f"log.{target}"))
-        atheris.Setup([sys.argv[0], "-timeout=60", "-len_control=0", "-max_len=600", *flags, corpus], lambda data: test(data))
+        atheris.Setup(
+            [sys.argv[0], "-timeout=60", "-len_control=0", "-max_len=600", *flags, corpus], lambda data: test(data)
+        )
         atheris.Fuzz()
 
 

@@ -9,7 +9,6 @@ from seqql.data.engine import Engine
 from seqql.data.readers import header
 from seqql.data.readers.dialect import Tidiness
 from seqql.data.readers.files import MAX_LINE, Input, locator, scratch_file, watched
-from seqql.data.readers.layout import DELIMITERS as DELIMITERS
 from seqql.data.readers.layout import Layout, find_layout
 from seqql.data.sql import identifier, literal, trimmed
 from seqql.data.tables import Table, distinct_names
@@ -40,7 +39,7 @@ def _read_alike(engine: Engine, layouts: Mapping[Input, Layout]) -> Table:
         tidiness = min(body.tidiness for body in bodies)
         has_quotes = any(body.has_quotes for body in bodies)
         relation = engine.working_table(_select(path, layout, tidiness, has_quotes))
-    header.drop_padding(engine, relation, layout.header)
+    relation = header.without_padding(engine, relation, layout.header)
     locate = locator(list(layouts), lambda file: _Body(file, layouts[file]).lines())
     warnings = tuple(warning for body in bodies for warning in (*body.layout.warnings, *body.short_rows))
     table = Table(engine, relation, first.title, True, layout.dialect.delimiter == ";", locate, warnings=warnings)

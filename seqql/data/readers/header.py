@@ -41,13 +41,13 @@ def refuse_repeats(header: Sequence[str], wanted: Sequence[str], where: str) -> 
             raise DataError(f"{where}: the header has more than one column named {name}")
 
 
-def drop_padding(engine: Engine, rows: WorkingTable, header: Sequence[str]) -> None:
+def without_padding(engine: Engine, rows: WorkingTable, header: Sequence[str]) -> WorkingTable:
     """A column with no name and no values, such as a delimiter at the end of each line leaves, is not a column."""
-    if unnamed := [identifier(name) for cell, name in zip(header, distinct_names(header), strict=True) if not cell]:
-        [counts] = engine.rows(f"SELECT {', '.join(f'count({name})' for name in unnamed)} FROM {rows}")
-        for name, count in zip(unnamed, counts, strict=True):
-            if not count:
-                engine.execute(f"ALTER TABLE {rows} DROP COLUMN {name}")
+    if all(header):
+        return rows
+    [counts] = engine.rows(f"SELECT count(COLUMNS(*)) FROM {rows}")
+    kept = [name for name, cell, count in zip(distinct_names(header), header, counts, strict=True) if cell or count]
+    return engine.working_table(f"SELECT {', '.join(map(identifier, kept))} FROM {rows}")
 
 
 def refuse_second(table: Table, header: Sequence[str]) -> None:

@@ -70,7 +70,9 @@ def read_lists(title: str, lists: Iterable[Any]) -> Nested:
         elements = list(sequence)
         lengths.append(len(elements))
         if nesting := set(filter(_is_collection, set(map(type, elements)))):
-            sets = [list(element) if type(element) in nesting and getattr(element, "ndim", 1) else [element] for element in elements]
+            sets = [
+                list(element) if type(element) in nesting and _has_items(element) else [element] for element in elements
+            ]
             sizes += map(len, sets)
             events += chain.from_iterable(sets)
         else:
@@ -98,7 +100,12 @@ def read_lists(title: str, lists: Iterable[Any]) -> Nested:
 
 def is_list(value: Any) -> bool:
     """Also a tuple, an array or a series: whatever holds items in an order."""
-    return _is_collection(type(value)) and not isinstance(value, Set) and getattr(value, "ndim", 1) > 0
+    return _is_collection(type(value)) and not isinstance(value, Set) and _has_items(value)
+
+
+def _has_items(collection: object) -> bool:
+    """An array of no dimensions only claims to."""
+    return getattr(collection, "ndim", None) != 0
 
 
 def _is_collection(kind: type) -> bool:

@@ -70,7 +70,7 @@ class _Sheet:
             for column, is_date, name in zip(self.columns, are_dates, distinct_names(self.top[index]), strict=True)
         ]
         relation = self.engine.working_table(f"SELECT {', '.join(cells)} FROM {body}")
-        header.drop_padding(self.engine, relation, self.top[index])
+        relation = header.without_padding(self.engine, relation, self.top[index])
         sheet, numbers = self.title, self.numbers[index + 1 :]
         return Table(
             self.engine, relation, title, True, locate=lambda row: f"{sheet}, row {numbers[row]}", warnings=warnings

@@ -26,13 +26,21 @@ def read_xes(engine: Engine, file: Input) -> Table:
     log.parse(engine.run)
     lines = log.lines
     reserve_cells(engine, len(lines), len(log.cells), file.title)
-    columns = dict(zip(map("c{}".format, count()), log.columns(), strict=False))
+    columns = {f"c{index}": labels for index, labels in enumerate(log.columns())}
     names = map(identifier, distinct_names(list(log.cells)))
     with engine.viewing_columns(columns, len(lines)) as view:
         relation = engine.working_table(select_as(map(cleaned, columns), names, view))
     timed = TIMESTAMP in log.cells
     roles = Roles((Name(CASE),), Name(TIMESTAMP) if timed else None, not timed, event=(Name(ACTIVITY),))
-    return Table(engine, relation, file.title, True, False, lambda row: file.at(lines[row]), roles, log.warnings())
+    return Table(
+        engine,
+        relation,
+        file.title,
+        untyped=True,
+        locate=lambda row: file.at(lines[row]),
+        implied_roles=roles,
+        warnings=log.warnings(),
+    )
 
 
 class _Log:
