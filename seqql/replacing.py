@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ def replacing(path: Path) -> Iterator[Path]:
         target = path.resolve()
         if target.exists() and not target.is_file():
             raise DataError(f"cannot write {path}: it is not a plain file")
+        if target.exists() and not os.access(target, os.W_OK):
+            raise DataError(f"cannot write {path}: it is read-only")
         with tempfile.TemporaryDirectory(prefix=".seqql-", dir=target.parent) as folder:
             draft = Path(folder, path.name)
             yield draft

@@ -18,7 +18,10 @@ WINDOWS = "FROM 'rows.csv' WHERE span <= 2 COUNT BY WINDOWS"
 QUERIES = {
     "patterns": ["MINE CLOSED PATTERNS FROM 'sequences.spmf'"],
     "shapes and timing limits": ["MINE PATTERNS FROM 'rows.csv' DIMENSIONS (time) MATCHING a ~> b WHERE gap <= 2"],
-    "matches and counting methods": ["MATCH a -> b FROM 'rows.csv'"],
+    "matches and counting methods": [
+        "MINE PATTERNS FROM 'rows.csv' COUNT BY DISTINCT OCCURRENCES",
+        "MATCH a FROM 'rows.csv'",
+    ],
     "episodes": [f"MINE PARALLEL EPISODES {WINDOWS}"],
     "dependencies": ["MINE DEPENDENCIES FROM 'rows.csv' OVER (event) LAG 1 LIMIT 1"],
     "the strategies that USING names": [

@@ -284,3 +284,16 @@ def test_take_gathers_strings_across_batches():
     names = ["", "a", "café", "long name"]
     indexes = np.random.default_rng(0).integers(0, 4, 150_000)
     assert take(Texts.of(names), indexes).tolist() == [names[index] for index in indexes]
+
+
+def test_a_page_keeps_to_the_memory_limit(tmp_path):
+    with pytest.raises(seqql.LimitError, match="the page needs"):
+        seqql.query("COPY (FROM range(1000000)) TO $page", params={"page": tmp_path / "a.html"}, memory_limit="100MB")
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
+    (file := tmp_path / "kept.csv").write_text("kept")
+    monkeypatch.setattr("os.access", lambda *_: False)  # a mode would not stop root
+    with pytest.raises(seqql.DataError, match="read-only"):
+        seqql.query("COPY (SELECT 1) TO $file", params={"file": file})
+    assert file.read_text() == "kept"

@@ -6,20 +6,23 @@ import base64
 import hashlib
 import json
 import sys
+from collections.abc import Iterator
 from functools import cache
 from html import escape
 from importlib.resources import files
-from itertools import islice
+from itertools import islice, repeat
 from numbers import Number
 from string import Template
 from typing import Any
 
 from seqql.results.pictures.layout import picture_of
 from seqql.results.pictures.svg import svg
-from seqql.results.result import Result
+from seqql.results.result import BATCH_ROWS, Result
 from seqql.results.text_table import cell_text, cell_texts, is_numeric, row_count_text
+from seqql.runtime import running
 
 FIRST_ROWS = 200
+CELL_BYTES = 200  # its text, its number, and both again in the JSON and in the page
 
 
 def notebook_table(result: Result, max_rows: int) -> str:
@@ -33,7 +36,10 @@ def notebook_table(result: Result, max_rows: int) -> str:
 def page(result: Result, title: str) -> str:
     """Every row is in the page as data. The first are also HTML, for readers that run no script."""
     script = _asset("page.js")
-    columns = [_column_data(result[name]) for name in result.columns]
+    running().reserve(
+        CELL_BYTES * len(result) * len(result.columns), "the page", "add a LIMIT, or write CSV or Parquet"
+    )
+    columns = [_column_data(result.values(name)) for name in result.columns]
     return Template(_asset("page.html")).substitute(
         title=escape(cell_text(title)),
         style=_asset("page.css"),
@@ -60,9 +66,15 @@ def _cell(value: Any) -> str:
     return f'<td style="text-align: {"right" if isinstance(value, Number) else "left"}">{escape(cell_text(value))}</td>'
 
 
-def _column_data(values: list[Any]) -> dict[str, Any]:
+def _column_data(column: Iterator[Any]) -> dict[str, Any]:
     """The text of each cell and, for numbers, what to sort it by."""
-    return {"texts": cell_texts(values), "numbers": list(map(cache(_sort_key), values)) if is_numeric(values) else None}
+    texts: list[str] = []
+    numbers: list[float | None] = []
+    while values := list(islice(column, BATCH_ROWS)):
+        running().check()
+        texts += cell_texts(values)
+        numbers += map(cache(_sort_key), values) if is_numeric(values) else repeat(None, len(values))
+    return {"texts": texts, "numbers": numbers if numbers.count(None) < len(numbers) else None}
 
 
 def _sort_key(value: Any) -> float | None:
