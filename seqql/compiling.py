@@ -16,6 +16,7 @@ from numba.core.caching import FunctionCache
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 
+from seqql.errors import Cancelled
 from seqql.runtime import running
 
 
@@ -46,10 +47,13 @@ class Kernel(Compiled):
         work = partial(super().compile, signature)
         if isinstance(threading.current_thread(), _Compiler):
             return work()
-        compiler = _Compiler(work)
+        compiler = _Compiler(self, work)
         try:
             compiler.start()
             return running().wait_for_kernel(compiler.outcome, is_under_way)
+        except (Cancelled, KeyboardInterrupt):
+            compiler.is_called_off = True
+            raise
         finally:
             compiler.is_awaited = False
 
@@ -74,12 +78,13 @@ class _Cache(FunctionCache):
 class _Compiler(threading.Thread):
     """Loads a kernel from the cache, or compiles it. It is no daemon, since LLVM may crash if Python exits under it."""
 
-    def __init__(self, work: Callable[[], Any]) -> None:
+    def __init__(self, kernel: Kernel, work: Callable[[], Any]) -> None:
         super().__init__(daemon=False)
-        self._work = work
+        self.kernel, self._work = kernel, work
         self.outcome: Future[Any] = Future()
         self.is_compiling = False
         self.is_awaited = True
+        self.is_called_off = False
 
     def run(self) -> None:
         try:
@@ -87,19 +92,29 @@ class _Compiler(threading.Thread):
         except BaseException as fault:
             self.outcome.set_exception(fault)
 
+    def is_in_the_way(self) -> bool:
+        """Of the program's exit, or of another kernel. After a time-out it keeps its turn, or it might never end."""
+        if self.is_called_off and any(other.is_awaited and other.kernel is not self.kernel for other in _compilers()):
+            return True
+        return not self.is_awaited and not threading.main_thread().is_alive()
+
 
 def is_under_way() -> bool:
-    return any(isinstance(thread, _Compiler) and thread.is_compiling for thread in threading.enumerate())
+    return any(compiler.is_compiling for compiler in _compilers())
+
+
+def _compilers() -> list[_Compiler]:
+    return [thread for thread in threading.enumerate() if isinstance(thread, _Compiler)]
 
 
 class _BetweenPasses(event.Listener):
-    """Tells compiling from loading, and gives up a compile that only holds up the program's exit."""
+    """Tells compiling from loading, and gives up a compile that is in the way."""
 
     def on_start(self, _: event.Event) -> None:
         thread = threading.current_thread()
         if isinstance(thread, _Compiler):
             thread.is_compiling = True
-            if not thread.is_awaited and not threading.main_thread().is_alive():
+            if thread.is_in_the_way():
                 raise SystemExit
 
     def on_end(self, _: event.Event) -> None:

@@ -13,7 +13,7 @@ from typing import Self
 
 from seqql.cli.messages import say
 from seqql.cli.progress import Progress
-from seqql.errors import QueryWarning
+from seqql.errors import DataError, QueryWarning
 from seqql.language.statements import Statement
 from seqql.printable import printable
 from seqql.results.result import Result
@@ -71,7 +71,10 @@ class Console:
         options = self.connection.options
         with tempfile.TemporaryDirectory(prefix="seqql-") as folder:
             path = Path(folder, "result")
-            write(result, path, self.format, Run(options.limits), options.escape_formulas)
+            try:
+                write(result, path, self.format, Run(options.limits), options.escape_formulas)
+            except OSError as fault:
+                raise DataError(f"cannot write the result by way of {folder}: {fault.strerror}") from None
             sys.stdout.flush()
             with path.open("rb") as file:
                 if sys.stdout.isatty():

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import sys
-from pathlib import Path
+from contextlib import nullcontext
 
 from seqql.errors import Error
+from seqql.language.sizes import MAX_BYTES, refuse_long_text
 
 STANDARD_INPUT = "-"
 
 
 def read_query(name: str) -> str:
     try:
-        data = sys.stdin.buffer.read() if name == STANDARD_INPUT else Path(name).read_bytes()
+        with nullcontext(sys.stdin.buffer) if name == STANDARD_INPUT else open(name, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        refuse_long_text(len(data))
         return data.decode("utf-8-sig")
     except OSError as fault:
         raise Error(f"cannot read the query: {fault.strerror}") from None

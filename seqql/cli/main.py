@@ -30,6 +30,9 @@ def program() -> int:
     sys.modules.setdefault("scipy.linalg.cython_blas", None)  # type: ignore[arg-type]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nor numpy's, whose threads spin as they start
     gc.set_threshold(100_000)  # importing makes many objects and little garbage
+    for name, mode in {"stdin": "r", "stdout": "w", "stderr": "w"}.items():
+        if getattr(sys, name) is None:  # it was closed, as by `2>&-`
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     status = main()
     if (compiling := sys.modules.get("seqql.compiling")) and compiling.is_under_way():
         with suppress(OSError):

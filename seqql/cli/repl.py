@@ -17,7 +17,8 @@ from seqql.cli.main import FAULT, FORMATS
 from seqql.cli.messages import report, say
 from seqql.errors import Error, did_you_mean
 from seqql.language.completion import can_go_on
-from seqql.language.script import is_complete, statements
+from seqql.language.script import last_token, statements
+from seqql.language.sizes import refuse_long_text
 
 TERMINAL_ROWS = 40
 BARE_COMMANDS = ("help", "quit", "exit")  # what people type first, with no dot
@@ -57,13 +58,15 @@ def _is_command(text: str) -> bool:
 
 
 def _piped_inputs() -> Iterator[str]:
-    pending = ""
+    pending, token = "", ""
     for data in sys.stdin.buffer:
         line = data.decode("utf-8-sig", "surrogateescape")  # the parser points out a byte that is not text
         pending += line
-        if (";" in line or pending == line) and (_is_command(pending) or is_complete(pending)):
+        token = last_token(f"{token}\n{line}")
+        refuse_long_text(len(pending))
+        if token in ("", ";") or (pending == line and _is_command(line)):
             yield pending
-            pending = ""
+            pending, token = "", ""
     yield pending
 
 

@@ -65,8 +65,6 @@ def _position_of_insert(script: Sequence[Statement]) -> int:
 
 def _standard_input(roles: Roles) -> TextIO:
     """Bytes that do not decode pass through, so that only their own batch is refused."""
-    if sys.stdin is None:
-        raise Error(f"{TITLE} is closed")
     try:
         encoding = roles.encoding or "utf-8"
         return open(sys.stdin.fileno(), encoding=encoding, errors="surrogateescape", newline="", closefd=False)

@@ -43,10 +43,9 @@ def check(text: str, params: Mapping[str, object] | None = None) -> list[Error]:
     return errors
 
 
-def is_complete(text: str) -> bool:
-    """Whether nothing is left open: the text is blank, or ends with a `;` outside quotes and comments."""
-    keys = [lexeme.key for lexeme in scan(text) if lexeme.kind != "COMMENT"]
-    return not keys or keys[-1] == ";"
+def last_token(text: str) -> str:
+    """Comments aside. A quote or a comment that is left open is one token, so this is `;` only after a statement."""
+    return next((lexeme.text for lexeme in reversed(list(scan(text))) if lexeme.kind != "COMMENT"), "")
 
 
 def formatted(text: str) -> str:

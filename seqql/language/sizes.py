@@ -31,9 +31,12 @@ _ELEMENT_SIGNS_AFTER: dict[str, tuple[str, ...]] = {
 
 def refuse_unfit_text(text: str) -> None:
     try:
-        size = len(text[: MAX_BYTES + 1].encode())
+        refuse_long_text(len(text[: MAX_BYTES + 1].encode()))
     except UnicodeEncodeError as error:
         raise QueryError(f"character {error.start + 1} of the query is not valid Unicode") from None
+
+
+def refuse_long_text(size: int) -> None:
     if size > MAX_BYTES:
         raise QueryError("the query is too large: the limit is 1 MB", hint="put long lists of values in a table")
 

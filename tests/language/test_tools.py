@@ -12,7 +12,7 @@ from pygments.token import Keyword, Name
 from seqql.errors import Error
 from seqql.language.completion import can_go_on, expected_after
 from seqql.language.lexer import SeqqlLexer
-from seqql.language.script import check, formatted, is_complete, statements
+from seqql.language.script import check, formatted, last_token, statements
 from seqql.language.tokens import scan
 
 MINE = "MINE PATTERNS FROM t "
@@ -80,11 +80,11 @@ def test_damaged_text_gives_statements_or_an_error(changes):
 
 
 @pytest.mark.parametrize(
-    ("text", "complete"),
-    [("", True), ("SHOW TABLES; -- a", True), ("SHOW TABLES", False), ("SELECT ';", False), ("SELECT 1 /* ;", False)],
+    ("text", "token"),
+    [("", ""), ("SHOW TABLES; -- a", ";"), ("SHOW TABLES", "TABLES"), ("SELECT ';", "';"), ("SELECT 1 /* ;", "/* ;")],
 )
-def test_is_complete(text, complete):
-    assert is_complete(text) is complete
+def test_last_token(text, token):
+    assert last_token(text) == token
 
 
 @pytest.mark.parametrize("text", ["", "SHOW TABLES;", "exit", "SHOW TABLES; MINE PATERNS", MINE + "WHERE gap 2"])

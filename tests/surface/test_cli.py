@@ -192,3 +192,17 @@ def test_a_first_run_says_that_it_compiles_and_ctrl_c_ends_it(tmp_path):
 
 def test_pygments_knows_the_language():
     assert isinstance(get_lexer_by_name("seqql"), SeqqlLexer)
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "printed"),
+    [
+        ("seqql run -c 'SELECT 1' >&-", 0, ""),
+        ("seqql <&-", 0, ""),
+        ("seqql run -c 'SELECT nothing' 2>&-", 1, ""),
+        ("yes | seqql run - 2>&1 | head -1", 0, "error: the query is too large: the limit is 1 MB\n"),
+    ],
+)
+def test_standard_streams_that_are_closed_or_endless(command, status, printed):
+    done = subprocess.run(command, shell=True, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (status, printed, "")

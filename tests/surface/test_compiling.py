@@ -2,10 +2,12 @@
 
 import subprocess
 import sys
+import threading
 
 import numba
 import numpy as np
 import pytest
+from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
 import seqql
@@ -47,6 +49,23 @@ def test_a_timeout_does_not_wait_for_the_compiler(on_a_worker):
     with global_compiler_lock, run.watching(), pytest.raises(seqql.LimitError, match="timeout"):
         run.map(doubled, [1], "doubling") if on_a_worker else doubled(1)
     assert doubled(4) == 8
+
+
+def test_a_compile_that_was_cancelled_gives_way_to_another():
+    unwanted, wanted, another_waits = doubling(), doubling(), threading.Event()
+
+    class Stall(event.RecordingListener):
+        def on_start(self, _):
+            another_waits.wait()
+
+    cancelled = Run(on_progress=lambda *_: cancelled.cancel())
+    with event.install_listener("numba:run_pass", Stall()):
+        with cancelled.watching(), pytest.raises(seqql.Cancelled):
+            unwanted(1)
+        with Run(on_progress=lambda *_: another_waits.set()).watching():
+            assert wanted(1) == 2
+    assert unwanted.signatures == []
+    assert unwanted(2) == 4
 
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
