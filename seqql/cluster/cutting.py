@@ -1,8 +1,9 @@
-"""Where to cut a part into pieces with about equally many points."""
+"""Where to cut a part into pieces with about equally many points, and the tasks that make those pieces."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -20,6 +21,27 @@ Cutter: TypeAlias = Callable[[Problem, int], list[Cut]]
 
 def find_cuts(run: Run, whole: Piece, cutter: Cutter, count: int) -> list[Cut]:
     return cutter(whole.posed(np.zeros(whole.stratum.max() + 1, np.int8)), count)
+
+
+def keep(run: Run, piece: Piece) -> Piece:
+    return piece
+
+
+def cut_out(run: Run, whole: Piece, cut: Cut) -> Piece:
+    return whole.within(cut)
+
+
+def join(run: Run, *wholes: Piece) -> Piece:
+    return Piece.joined(wholes)
+
+
+def join_periods(run: Run, *periods: Piece, cut: Cut) -> Piece:
+    return replace(Piece.joined(periods, as_one_object=True) if periods[1:] else periods[0], cut=cut)
+
+
+def steps_until(run: Run, period: Piece, time: int) -> int:
+    """`time` is on the clock of the windows."""
+    return int(np.searchsorted(period.problem.timing.clocks[period.problem.counting.clock], time, "right"))
 
 
 def between_objects(problem: Problem, count: int) -> list[Cut]:

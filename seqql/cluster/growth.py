@@ -1,6 +1,6 @@
 """Count distribution: round by round, the client lengthens only the prefixes that may be frequent in the whole.
 
-It is slower than to let each piece search by itself, but no piece needs a threshold or a whole object.
+It is slower than a search of each piece by itself, but no piece needs a threshold or a whole object.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seqql.cluster.rounds import Rounds
+from seqql.cluster.searches import refuse_runaway
 from seqql.cluster.states import why_latest_is_not_best
 from seqql.kernel import Ints
 from seqql.mining.depth_first import ADVICE
@@ -22,6 +23,7 @@ from seqql.recognizer.problem import DISTINCT, KIND, MEMBER, MINIMAL_WINDOWS, MU
 from seqql.results.patterns.store import KIND_BITS, NEXT, Patterns, ranges
 
 CANDIDATES_PER_ROUND = 1 << 20
+MANY = 1 << 16  # prefixes of one length
 LONGEST = 1 << 30
 
 
@@ -30,7 +32,8 @@ def grow(rounds: Rounds, role: Ints, goal: Goal, may_have_holes: bool) -> Found:
     growth = Growth(rounds, role, goal, rounds.points_by_event(role), Speller(rounds.problem))
     join = growth.join(may_have_holes)
     rows, states = np.zeros((1, 0), np.int32), np.array([START])
-    singles, levels = growth.items(np.array([NEXT])), []
+    singles = growth.items(np.array([NEXT]))
+    levels: list[Level] = []
     found, hopeful = Found(Patterns.of([]), np.zeros(0, np.int64)), Patterns.of([])
     while len(rows) and rows.shape[1] < goal.max_length:
         began, length = time.perf_counter(), rows.shape[1] + 1
@@ -47,6 +50,8 @@ def grow(rounds: Rounds, role: Ints, goal: Goal, may_have_holes: bool) -> Found:
                 found, hopeful = growth.with_frequent(found, hopeful), Patterns.of([])
         rows, states = np.concatenate(kept), np.concatenate(kept_states)
         singles = rows if length == 1 else singles
+        if len(rows) > MANY >= max((level.frequent for level in levels), default=0):
+            refuse_runaway(rounds, role, goal)
         made = int((candidates.end - candidates.begin).sum())
         levels.append(Level(length, made, made - counted, len(rows), time.perf_counter() - began))
     found = growth.with_frequent(found, hopeful)
@@ -110,7 +115,7 @@ class Growth:
         if not len(hopeful):
             return found
         support = self.rounds.count(self.role, hopeful, MEMBER)
-        rows = np.flatnonzero(support >= self.goal.min_support + (hopeful.lengths > self.goal.tie_length))
+        rows = np.flatnonzero(support >= self.goal.needed_support(hopeful.lengths))
         if len(found.patterns) + len(rows) > self.goal.capacity:
             raise Crowded
         assert found.support is not None

@@ -9,16 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from seqql.cluster import parts, placement, searches, tasks
-from seqql.cluster.growth import grow
+from seqql.cluster import parts, placement, tasks
+from seqql.cluster.blocks import Undealt
 from seqql.cluster.holdings import Holding, SpreadHolding
+from seqql.cluster.loading import load_on_workers
 from seqql.cluster.outline import excerpt
-from seqql.cluster.parts import Needs, Setting
 from seqql.cluster.rounds import Rounds
-from seqql.cluster.schemes import Choice, Scheme, Situation, is_open_ended
-from seqql.cluster.searches import SUBTREE_TASKS_PER_THREAD
-from seqql.cluster.shuffle import Undealt
-from seqql.cluster.spread import Files, Spread, deal_out, rows_per_task
+from seqql.cluster.routes import Route
+from seqql.cluster.schemes import Choice, Scheme, Situation
+from seqql.cluster.spread import Spread
 from seqql.cluster.workers import Workers
 from seqql.data.database import Database
 from seqql.data.log import Log
@@ -26,8 +25,7 @@ from seqql.errors import LimitError
 from seqql.execution.job import Extent, Job
 from seqql.kernel import Flags, Ints
 from seqql.language.query import Method, Query, Target
-from seqql.mining.search import Crowded, Found, Goal
-from seqql.mining.spelling import few_spellings
+from seqql.mining.search import Found, Goal
 from seqql.planner.compiler import Compiled
 from seqql.planner.counting import Windows
 from seqql.planner.strategies import Plan
@@ -36,9 +34,6 @@ from seqql.recognizer.recognize import Occurrences
 from seqql.results.patterns.store import Patterns, offsets_of
 from seqql.runtime import Run
 
-LEAST_SHARE = 10  # below this support in a piece, chance alone makes it propose patterns without end
-MOST_THIN_PROPOSALS = 1 << 18
-
 
 class ClusterJob(Job):
     """With a `spread` the workers hold the data, and `log` and the compiled problems are only outlines."""
@@ -46,27 +41,23 @@ class ClusterJob(Job):
     def __init__(self, query: Query, database: Database, run: Run, workers: Workers, wish: str | None) -> None:
         self.workers, self.capacity, self._wish = workers, workers.muster(), Scheme(wish) if wish else None
         self._first_round = workers.rounds
+        self._holding = Holding(workers, self.capacity, run)
         self.spread: Spread | None = None
         self._why_client_reads = ""
         self._remembered: dict[object, Any] = {}
         super().__init__(query, database, run)
-        self._holding = Holding(workers, self.capacity, run)
-        if self.spread:
-            times = self.log.sequences.step_time
-            ends = np.array([times.min(), times.max()])
-            setting = Setting(query, self.spread.title, database.definitions(), self.log.events, ends)
-            self._holding = SpreadHolding(workers, self.capacity, run, self.spread, setting)
         self._situation = Situation(query, self.extent, self._holding, self._wish)
 
     def load(self) -> tuple[Log, Extent]:
         try:
-            self.spread = self._dealt_out()
+            holding = load_on_workers(self.query, self.database, self.run, self.workers, self.capacity, self._wish)
         except Undealt as undealt:
             self._why_client_reads = str(undealt)
             try:
                 return super().load()
             except LimitError as error:
                 raise LimitError(error.reason, error.place, f"the client reads this source, since {undealt}") from None
+        self._holding, self.spread = holding, holding.spread
         for warning in self.spread.warnings:
             self.run.warn(warning)
         return self.spread.outline, self.spread.extent
@@ -76,13 +67,15 @@ class ClusterJob(Job):
         return Outlined(**vars(compiled), job=self) if self.spread else compiled
 
     def object_bases(self, method: Method, windows: Windows | None) -> Ints:
-        if not (spread := self.spread):
+        spread = self.spread
+        if not spread or (spread.by_time and (windows or method is Method.OBJECTS)):  # its outline lasts as long
             return super().object_bases(method, windows)
 
         def add_up() -> Ints:
             given = {"method": method, "windows": windows}
             futures = self.workers.start_each(self.run, parts.stratum_bases, spread.parts, **given)
-            return np.concatenate(self.workers.gather(self.run, futures, "counting the basis"))
+            bases = self.workers.gather(self.run, futures, "counting the basis")
+            return np.sum(bases, axis=0) if spread.by_time else np.concatenate(bases)
 
         return remembered(self._remembered, (method, windows), add_up)
 
@@ -92,16 +85,9 @@ class ClusterJob(Job):
         return np.sum(self.workers.gather(self.run, futures, "counting the basis"), axis=0)
 
     def search(self, plan: Plan, compiled: Compiled, role: Ints, goal: Goal) -> Found:
-        if self._stays_here or _needs_no_search(compiled):
+        if self._stays_here:
             return super().search(plan, compiled, role, goal)
-        choice = self._choice(compiled)
-        if choice.scheme is Scheme.CAN:
-            return self._search_copies(plan, compiled, role, goal)
-        is_listing = self.query.target is Target.MATCHES
-        if choice.scheme is Scheme.C and not is_listing:  # a piece alone can tell only whether a pattern occurs
-            return grow(self._rounds(compiled), role, goal, self._situation.has_granularities)
-        found = self._search_pieces(plan, compiled, role, goal)
-        return Found(found.patterns.in_dictionary_order()) if is_listing else found
+        return Route(self._situation, self._choice(compiled), plan, compiled).search(role, goal)
 
     def count(self, compiled: Compiled, role: Ints, patterns: Patterns, among: int = MEMBER) -> Ints:
         if not len(patterns) or self._stays_here:
@@ -139,58 +125,15 @@ class ClusterJob(Job):
 
     def placement(self, plan: Plan, compiled: Compiled) -> list[str]:
         cluster = f"{self.capacity.workers} workers with {self.capacity.threads} threads"
-        lines = [placement.load_line(self.spread, self._why_client_reads)]
+        load = placement.load_line(self.spread, self._why_client_reads)
         if self._stays_here:
-            lines = [f"{cluster}, not used", *lines, f"search and count: on the client, since {self._stays_here}"]
+            lines = [f"{cluster}, not used", load, f"search and count: on the client, since {self._stays_here}"]
         else:
             choice = self._choice(compiled)
-            cuts = (
-                [cut for part in self._holding.cuts(compiled, choice.cutter) for cut in part] if choice.cutter else []
-            )
-            lines = [
-                f"{choice.scheme.value} on {cluster}: {choice.reason}",
-                *lines,
-                *placement.search_line(
-                    choice, plan, _needs_no_search(compiled), self.query.target is Target.MATCHES, self._may_copy(plan)
-                ).splitlines(),
-                placement.count_line(choice, cuts),
-            ]
+            search = Route(self._situation, choice, plan, compiled).lines()
+            count = placement.count_line(choice, self._holding, compiled)
+            lines = [f"{choice.scheme.value} on {cluster}: {choice.reason}", load, *search, count]
         return [*lines, placement.LAST_STAGES, f"rounds so far: {self.workers.rounds - self._first_round}"]
-
-    def _search_copies(self, plan: Plan, compiled: Compiled, role: Ints, goal: Goal) -> Found:
-        rounds = self._rounds(compiled, Choice(Scheme.CAN, "", None))
-        if plan.strategy in SUBTREE_TASKS_PER_THREAD:
-            return searches.by_subtrees(rounds, plan, role, goal)
-        return searches.by_candidates(rounds, plan, role, goal)
-
-    def _search_pieces(self, plan: Plan, compiled: Compiled, role: Ints, goal: Goal) -> Found:
-        """A piece may hold far more patterns at its share of the support than the whole does at all of it."""
-        rounds, strategy, may_copy = self._rounds(compiled), compiled.query.strategy, self._may_copy(plan)
-        shares = searches.shares_of(rounds, role, goal.min_support)
-        is_whole = goal.min_support == 1 and not goal.condense and goal.needed_support(goal.max_length) == 1
-        is_thin = min(shares.values()) < LEAST_SHARE and not is_whole
-        if not (is_thin and may_copy and is_open_ended(self.query) and not self._wish):
-            capacity = min(goal.capacity, MOST_THIN_PROPOSALS) if is_thin else goal.capacity
-            searched = searches.propose(rounds, role, goal._replace(capacity=capacity), strategy, shares)
-            if all(each.is_complete for each in searched):
-                return searches.recount(rounds, role, goal, searched, shares)
-            if is_whole:
-                raise Crowded(searches.found_first(searched))
-        if may_copy:
-            return self._search_copies(plan, compiled, role, goal)
-        # A runaway search is found out sooner by a piece that is crowded even at the whole support.
-        whole_support = dict.fromkeys(shares, goal.needed_support(goal.max_length))
-        if not all(each.is_complete for each in searches.propose(rounds, role, goal, strategy, whole_support)):
-            raise Crowded
-        return grow(rounds, role, goal, self._situation.has_granularities)
-
-    def _may_copy(self, plan: Plan) -> bool:
-        """Whether a search of pieces can move to EVECAN. A wish holds it back, unless only that can prune."""
-        query, situation = self.query, self._situation
-        if not situation.fits_a_worker or (self._wish and not (query.condense and plan.search.prunes_closed)):
-            return False
-        parts_can_join = not (query.aggregates or query.node_conditions or situation.has_granularities)
-        return not self.spread or (parts_can_join and plan.strategy in SUBTREE_TASKS_PER_THREAD)
 
     @property
     def _stays_here(self) -> str | None:
@@ -201,31 +144,13 @@ class ClusterJob(Job):
             return "it has the data, and stops at the first rows"
         return None
 
-    def _dealt_out(self) -> Spread:
-        query, workers = self.query, self.workers
-        files = Files.of(query, self.database)
-        rows = files.estimate_rows(workers, self.run)
-        fits = sum(rows) <= rows_per_task(self.capacity)
-        if self._wish is Scheme.CAN or (not self._wish and fits and is_open_ended(query)):
-            raise Undealt("a long search of so small a source may need all of it on every worker")
-        definitions = self.database.definitions()
-        key = files, Needs.of(query), self.capacity, definitions if query.source.roles.session_gap else None
-        if workers.kept[0] != key or any(part.cancelled() for part in workers.kept[1].parts):
-            workers.kept = None, None
-            workers.kept = key, deal_out(query, files, rows, definitions, workers, self.capacity, self.run)
-        return workers.kept[1]
-
     def _choice(self, compiled: Compiled) -> Choice:
-        return remembered(self._remembered, compiled.query, lambda: self._situation.choose(compiled))
+        key = compiled.query, compiled.vocabulary
+        return remembered(self._remembered, key, lambda: self._situation.choose(compiled))
 
-    def _rounds(self, compiled: Compiled, choice: Choice | None = None) -> Rounds:
-        choice = choice or self._choice(compiled)
-        pieces = self._holding.pieces(compiled, choice.cutter)
-        return Rounds(self.workers, self.capacity.threads, self.run, compiled.problem, pieces, choice.memory)
-
-
-def _needs_no_search(compiled: Compiled) -> bool:
-    return not compiled.query.strategy and few_spellings(compiled.problem) is not None
+    def _rounds(self, compiled: Compiled) -> Rounds:
+        choice = self._choice(compiled)
+        return self._holding.rounds(compiled, choice.cutter, choice.memory)
 
 
 @dataclass(frozen=True)

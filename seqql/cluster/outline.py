@@ -22,10 +22,9 @@ from seqql.recognizer.recognize import Occurrences
 from seqql.results.columns import Texts
 
 
-def outline_of(summaries: Sequence[Summary]) -> Log:
+def outline_of(summaries: Sequence[Summary], strata: int) -> Log:
     events, _ = _merged([summary.events for summary in summaries])
     times = np.unique([summary.landmarks for summary in summaries])
-    strata = sum(summary.strata for summary in summaries)
     entries = np.arange(max(strata, len(times), len(events)), dtype=np.int32)
     sequences = assemble(entries % strata, times[entries % len(times)], None, entries % len(events)).sequences
     columns = []

@@ -1,4 +1,4 @@
-"""A part of a log holds whole objects. A worker loads it, sums it up for the client, and compiles queries on it."""
+"""A part of a log holds whole objects, or a period of the only one. A worker loads it and compiles queries on it."""
 
 from __future__ import annotations
 
@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seqql.cluster.blocks import Workbench
 from seqql.cluster.pieces import Piece, array_bytes
-from seqql.cluster.shuffle import OBJECT, Hand, Workbench, part_table, pooled
-from seqql.cluster.tasks import Scanned
+from seqql.cluster.scans import Scanned
+from seqql.cluster.shuffle import OBJECT, Hand, part_table, pooled
 from seqql.cluster.workers import TaskRun
 from seqql.data.catalog import Entry
 from seqql.data.column_types import typed_cell
+from seqql.data.database import Database
 from seqql.data.dates import read_dates
 from seqql.data.log import Log, Lost
 from seqql.data.roles import mentions
@@ -108,6 +110,15 @@ class Spelt(NamedTuple):
     names: Texts
 
 
+class LoadedJob(Job):
+    def __init__(self, query: Query, database: Database, run: Run, log: Log, extent: Extent) -> None:
+        self._loaded = log, extent
+        super().__init__(query, database, run)
+
+    def load(self) -> tuple[Log, Extent]:
+        return self._loaded
+
+
 def load_part(
     run: TaskRun, *holdings: list[Hand], needs: Needs, title: str, definitions: Sequence[Entry]
 ) -> Part | None:
@@ -173,12 +184,7 @@ def _compiled(run: Run, part: Part, setting: Setting, variant: Query) -> Compile
             find_rows=lambda: database.load(_source_of(variant.source, part.hands), run, _columns(part.hands)).rows,
             ends=setting.ends,
         )
-
-        class PartJob(Job):
-            def load(self) -> tuple[Log, Extent]:
-                return log, summary.extent
-
-        return PartJob(setting.query, database, run).compiled(variant, 1)
+        return LoadedJob(setting.query, database, run, log, summary.extent).compiled(variant, 1)
 
 
 def _workbench(run: Run, hands: Sequence[Hand], title: str, definitions: Sequence[Entry]) -> Workbench:

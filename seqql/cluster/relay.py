@@ -36,11 +36,10 @@ class Baton(NamedTuple):
 
 
 def carry(run: Run, piece: Piece, before: Baton | None = None, *, race: Race) -> Baton:
-    support, kept, progress = before or Baton(
-        np.zeros(len(race.patterns), np.int64), None, Progress.at_start(race.patterns)
-    )
+    start = Baton(np.zeros(len(race.patterns), np.int64), None, Progress.at_start(race.patterns))
+    support, kept, progress = before or start
     if race.role[piece.stratum[0]] != race.among:
-        return Baton(support, None, progress)
+        return start
     piece = _with_step_clock(replace(piece, problem=unfinished_of(piece.problem)) if race.as_prefixes else piece)
     piece = Piece.joined([kept, piece], as_one_object=True) if kept else piece
     problem, first_new = piece.posed(race.role), kept.cut.high if kept else 0

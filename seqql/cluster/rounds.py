@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from seqql.cluster import relay, tasks
 from seqql.cluster.cutting import IN_SCAN_ORDER
 from seqql.cluster.pieces import Cut
 from seqql.cluster.relay import Race
+from seqql.cluster.scans import scan
 from seqql.cluster.workers import Workers
 from seqql.kernel import Ints
 from seqql.recognizer.problem import MEMBER, MINIMAL_WINDOWS, MULTISET, Problem
@@ -47,11 +48,7 @@ class Rounds:
     pieces: Sequence[Placed]
     memory: int | None  # what is handed on, if objects are cut with no overlap
 
-    @property
-    def overlaps(self) -> bool:
-        return any(each.cut.overlap for each in self.pieces)
-
-    def ask_each(self, task: Callable[..., object], stage: str, **given: object) -> list:
+    def ask_each(self, task: Callable[..., object], stage: str, **given: object) -> list[Any]:
         futures = self.workers.start_each(self.run, task, [each.piece for each in self.pieces], **given)
         return self.workers.gather(self.run, futures, stage)
 
@@ -66,9 +63,8 @@ class Rounds:
         def count_alone(piece: Future, batch: Patterns) -> Future:
             return self.supports(piece, batch, role, among)
 
-        return self._by_chains(
-            patterns, count_alone, partial(Race, role=role, among=among, as_prefixes=False), "counting"
-        )
+        race = partial(Race, role=role, among=among, as_prefixes=False)
+        return self._by_chains(patterns, count_alone, race, "counting")
 
     def bounds(self, role: Ints, prefixes: Patterns, max_length: int) -> Ints:
         """No pattern that starts with one of these prefixes, which are of one length, has more support."""
@@ -79,10 +75,8 @@ class Rounds:
 
         race = partial(Race, role=role, among=MEMBER, as_prefixes=True)
         bounds = self._by_chains(prefixes, bound_alone, race, f"counting length {length}")
-        if self.memory is not None and (self.problem.counting.method, self.problem.layout.form) == (
-            MINIMAL_WINDOWS,
-            MULTISET,
-        ):
+        is_parallel = self.problem.layout.form == MULTISET
+        if self.memory is not None and is_parallel and self.problem.counting.method == MINIMAL_WINDOWS:
             # Of the minimal windows around one occurrence, each but one starts with a different one of the added items.
             return bounds.clip(max=2**32) * (max_length - length + 1)
         return bounds
@@ -104,7 +98,7 @@ class Rounds:
             for (piece, _, cut), after in zip_longest(self.pieces, self.pieces[1:]):
                 next_low = after.cut.low if after and after.cut.follows else cut.high
                 given = {"patterns": batch, "role": role, "among": among, "row_limit": row_limit, "next_low": next_low}
-                futures.append(self.workers.start(self.run, tasks.scan, piece, *futures[-1:] * cut.follows, **given))
+                futures.append(self.workers.start(self.run, scan, piece, *futures[-1:] * cut.follows, **given))
         return futures
 
     def _by_chains(
@@ -132,7 +126,7 @@ class Rounds:
 
     @property
     def _lists_to_count(self) -> bool:
-        return self.overlaps and self.problem.counting.method in IN_SCAN_ORDER
+        return self.problem.counting.method in IN_SCAN_ORDER and any(each.cut.overlap for each in self.pieces)
 
     def _batches(self, patterns: Patterns) -> list[Patterns]:
         count = TASKS_PER_THREAD * self.threads if len(self.pieces) == 1 else math.ceil(self.threads / len(self.pieces))

@@ -18,7 +18,7 @@ from seqql.language.sources import Name
 from seqql.mining.counters import Counter, Delegating, NewCounter
 from seqql.mining.search import EVERY, UNBOUNDED, Crowded, Found, Goal
 from seqql.planner.strategies import Plan
-from seqql.recognizer.problem import MEMBER
+from seqql.recognizer.problem import MEMBER, SEQUENCE
 from seqql.results.patterns.store import Patterns
 
 if TYPE_CHECKING:
@@ -43,6 +43,13 @@ def propose(rounds: Rounds, role: Ints, goal: Goal, strategy: Name | None, share
     return rounds.workers.gather(rounds.run, futures, "searching")
 
 
+def refuse_runaway(rounds: Rounds, role: Ints, goal: Goal) -> None:
+    """One piece that is crowded even at the whole support says so far sooner than counting can."""
+    supports = dict.fromkeys(range(len(rounds.pieces)), goal.needed_support(goal.max_length))
+    if not all(each.is_complete for each in propose(rounds, role, goal, None, supports)):
+        raise Crowded
+
+
 def recount(rounds: Rounds, role: Ints, goal: Goal, searched: Sequence[Searched], shares: dict[int, int]) -> Found:
     """Each piece counts the patterns that only others proposed, unless no count could lift them to the support."""
     proposals = [each.found for each in searched if each.found]
@@ -62,7 +69,7 @@ def recount(rounds: Rounds, role: Ints, goal: Goal, searched: Sequence[Searched]
     futures = [rounds.supports(piece, patterns.take(rows), role, MEMBER) for piece, rows in asked]
     for (_, rows), counts in zip(asked, rounds.workers.gather(rounds.run, futures, "counting"), strict=True):
         support[rows] += counts
-    needed = goal.min_support + (patterns.lengths[hopeful] > goal.tie_length)
+    needed = goal.needed_support(patterns.lengths[hopeful])
     found = Found(patterns, support).take(hopeful[support[hopeful] >= needed])
     if len(found.patterns) > goal.capacity:
         raise Crowded
@@ -105,7 +112,9 @@ def by_subtrees(rounds: Rounds, plan: Plan, role: Ints, goal: Goal) -> Found:
         None if any(each is None for each in counts) else np.concatenate(counts)
         for counts in zip(*((found.support, found.other_support) for found in founds), strict=True)
     )
-    return Found(patterns, support, other).take(np.argsort(patterns.dictionary_ranks(2), kind="stable"))
+    # A sequence grows from its first item, so each task's patterns are in order already, and only their lanes are not.
+    items_read = 2 if rounds.problem.layout.form == SEQUENCE else patterns.lengths.max(initial=0)
+    return Found(patterns, support, other).take(np.argsort(patterns.dictionary_ranks(items_read), kind="stable"))
 
 
 def by_candidates(rounds: Rounds, plan: Plan, role: Ints, goal: Goal) -> Found:

@@ -3,71 +3,36 @@
 from __future__ import annotations
 
 import math
-import pickle
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate, chain
+from functools import cached_property
+from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING
 
-from seqql.cluster import parts, shuffle
+from seqql.cluster import parts, periods, shuffle
+from seqql.cluster.blocks import Block, Undealt
+from seqql.cluster.files import Files
 from seqql.cluster.outline import outline_of
 from seqql.cluster.parts import Needs, Summary
-from seqql.cluster.shuffle import Block, Undealt
+from seqql.cluster.shuffle import OneSequence
 from seqql.cluster.workers import Capacity, Workers
 from seqql.data.catalog import Entry
-from seqql.data.database import Database
 from seqql.data.log import Log, Lost
-from seqql.data.readers.files import Input, format_of
+from seqql.data.readers.files import Input
 from seqql.errors import DataError, Error, QueryError
 from seqql.execution.job import Extent
 from seqql.language.query import Query
-from seqql.language.sources import File, Name
-from seqql.planner.syntax import column_mentions, row_mentions
+from seqql.language.sources import Name
+from seqql.planner.syntax import column_mentions
 from seqql.runtime import Run
 
 if TYPE_CHECKING:
     from distributed import Future
 
-FORMATS = ("parquet", "csv", "tsv")
 BYTES_PER_ROW = 500  # of a worker's memory: loading takes a third of that, and the rest is for what the worker keeps
 MOST_ROWS = 8_000_000
 MOST_WAYS = 40  # into which one stage of the shuffle splits what a task holds
-LOOKS_BEYOND_ROW = re.compile(r"(?i)\b(over|select|from|columns)\b")
-
-
-@dataclass(frozen=True)
-class Files:
-    file: File
-    inputs: tuple[Input, ...]
-    file_format: str
-
-    @classmethod
-    def of(cls, query: Query, database: Database) -> Files:
-        if obstacle := _obstacle(query):
-            raise Undealt(obstacle)
-        file, roles = query.source.table, query.source.roles
-        assert isinstance(file, File)
-        inputs = database.inputs(file, roles.encoding)
-        file_format = format_of(inputs, roles, file.place)
-        if file_format not in FORMATS:
-            raise Undealt(f"workers read Parquet, CSV and TSV, and this is {file_format}")
-        return cls(file, inputs, file_format)
-
-    @property
-    def title(self) -> str:
-        return self.inputs[0].title if len(self.inputs) == 1 else self.file.path
-
-    def estimate_rows(self, workers: Workers, run: Run) -> list[int]:
-        for address, path in workers.ask_each(shuffle.unseen, self.inputs).items():
-            if path:
-                hint = "every worker needs the same files at the same paths, as on a shared file system"
-                raise DataError(f"the worker at {address} cannot see {path}", self.file.place, hint)
-        tasks = [
-            workers.start(run, shuffle.estimate_rows, file=each, file_format=self.file_format) for each in self.inputs
-        ]
-        return workers.gather(run, tasks, "measuring the files")
 
 
 @dataclass(frozen=True)
@@ -77,79 +42,95 @@ class Spread:
     title: str
     parts: list[Future]
     summaries: list[Summary]
-    outline: Log
+    by_time: bool  # the parts are the periods of one object, in order
     block_count: int
     warnings: list[str]
 
     @property
     def extent(self) -> Extent:
         objects, points, longest = zip(*(summary.extent for summary in self.summaries), strict=True)
-        return Extent(sum(objects), sum(points), max(longest))
+        return Extent(1, sum(points), sum(points)) if self.by_time else Extent(sum(objects), sum(points), max(longest))
 
     @property
     def first_strata(self) -> list[int]:
-        return [0, *accumulate(summary.strata for summary in self.summaries[:-1])]
+        return [0, *accumulate(0 if self.by_time else summary.strata for summary in self.summaries[:-1])]
 
-
-def _obstacle(query: Query) -> str | None:
-    """Why the workers cannot each take some objects' rows from the source, as far as the query alone tells."""
-    if not isinstance(query.source.table, File):
-        return "it is a table of this connection, not a file"
-    if query.dimensions:
-        return "DIMENSIONS makes its events from the values of all the rows"
-    if any(map(LOOKS_BEYOND_ROW.search, row_mentions(query))):
-        return "a condition may look beyond its own row"
-    try:
-        pickle.dumps(query)
-    except RecursionError:
-        return "the query is nested too deeply to send"
-    return None
+    @cached_property
+    def outline(self) -> Log:
+        return outline_of(self.summaries, self.first_strata[-1] + self.summaries[-1].strata)
 
 
 def rows_per_task(capacity: Capacity) -> int:
     return max(1, int(min(MOST_ROWS * BYTES_PER_ROW, capacity.bytes_per_thread)) // BYTES_PER_ROW)
 
 
-def deal_out(
-    query: Query,
-    files: Files,
-    rows: list[int],
-    definitions: Sequence[Entry],
-    workers: Workers,
-    capacity: Capacity,
-    run: Run,
-) -> Spread:
-    """Each block of a file sends each part its objects' rows."""
-    count = capacity.threads * max(1, math.ceil(sum(rows) / rows_per_task(capacity) / capacity.threads))
-    blocks, needs = _blocks(files, rows, count), Needs.of(query)
-    named = [*needs.object_columns, *(Name(each.column, each.place) for each in query.aggregates)]
-    given = {"source": query.source, "used": column_mentions(query), "named": named, "parts": count}
-    dealt = [workers.start(run, shuffle.deal, block=block, **given) for block in blocks]
-    reports = workers.start_each(run, shuffle.report_of, dealt)
-    hands = list(_routed(workers, run, dealt, range(count)))
-    del dealt  # a worker frees what the client has let go of, once the tasks that need it are done
-    # One file's header is the same in all its blocks, so a fault of the query there is a fault on the whole.
-    with _as_undealt(DataError if len(files.inputs) == 1 else (DataError, QueryError)):
-        headings, block_warnings = zip(*workers.gather(run, reports, "reading"), strict=True)
-    if len(set(headings)) > 1:
-        raise Undealt("its files differ in their columns")
-    given = {"needs": needs, "title": files.title, "definitions": definitions}
-    loaded = [workers.start(run, parts.load_part, *each, **given) for each in hands]
-    del hands
-    with _as_undealt((DataError, QueryError)):
-        answers = workers.gather(run, workers.start_each(run, parts.summary_of, loaded), "loading")
-    summaries = [summary for summary in answers if summary]
-    filled = {
-        part: summary for part, summary in zip(loaded, answers, strict=True) if summary and summary.extent.objects
-    }
-    if not filled:
-        raise Undealt("it has no objects")
-    for column, reading in summaries[0].readings.items():
-        if any(summary.readings[column] != reading for summary in summaries):
-            raise Undealt(f"shares of the rows disagree on the type of {column}, which only the whole column settles")
-    warnings = _warnings(files.title, blocks, block_warnings, summaries)
-    kept = list(filled.values())
-    return Spread(files.title, list(filled), kept, outline_of(kept), len(blocks), warnings)
+@dataclass(frozen=True)
+class Dealer:
+    """`rows` has an estimate for each file. `why_no_periods` keeps one long sequence from being dealt out by time."""
+
+    query: Query
+    files: Files
+    rows: list[int]
+    definitions: Sequence[Entry]
+    why_no_periods: str | None
+    workers: Workers
+    capacity: Capacity
+    run: Run
+
+    def deal_out(self) -> Spread:
+        threads = self.capacity.threads
+        count = threads * max(1, math.ceil(sum(self.rows) / rows_per_task(self.capacity) / threads))
+        blocks = self.files.in_blocks(self.rows, count)
+        try:
+            return self._shuffled(blocks, count, None)
+        except OneSequence as one:
+            if self.why_no_periods:
+                raise Undealt(f"{one}, and {self.why_no_periods}") from None
+        borders = self._borders(blocks, max(2, count))
+        spread = self._shuffled(blocks, len(borders) + 1, borders)
+        if any(early.landmarks[-1] >= late.landmarks[0] for early, late in pairwise(spread.summaries)):
+            raise Undealt("it is one long sequence, and only the whole column puts its times in order")
+        return spread
+
+    def _borders(self, blocks: list[Block], count: int) -> list[float]:
+        given = {"source": self.query.source, "used": column_mentions(self.query)}
+        futures = [self.workers.start(self.run, periods.sample_times, block=block, **given) for block in blocks]
+        with _as_undealt((DataError, QueryError)):
+            times = sorted(chain.from_iterable(self.workers.gather(self.run, futures, "sampling the times")))
+        if not times:
+            raise Undealt("it has no times")
+        return sorted({times[part * len(times) // count] for part in range(1, count)})
+
+    def _shuffled(self, blocks: list[Block], count: int, borders: list[float] | None) -> Spread:
+        """Each block of a file sends each part its rows."""
+        query, workers, run, title, needs = self.query, self.workers, self.run, self.files.title, Needs.of(self.query)
+        named = [*needs.object_columns, *(Name(each.column, each.place) for each in query.aggregates)]
+        given = {"source": query.source, "used": column_mentions(query), "named": named}
+        dealt = [workers.start(run, shuffle.deal, block=each, parts=count, borders=borders, **given) for each in blocks]
+        reports = workers.start_each(run, shuffle.report_of, dealt)
+        hands = list(_routed(workers, run, dealt, range(count)))
+        del dealt  # a worker frees what the client has let go of, once the tasks that need it are done
+        # One file's header is the same in all its blocks, so a fault of the query there is a fault on the whole.
+        with _as_undealt(DataError if len(self.files.inputs) == 1 else (DataError, QueryError)):
+            headings, block_warnings = zip(*workers.gather(run, reports, "reading"), strict=True)
+        if len(set(headings)) > 1:
+            raise Undealt("its files differ in their columns")
+        given = {"needs": needs, "title": title, "definitions": self.definitions}
+        loaded = [workers.start(run, parts.load_part, *each, **given) for each in hands]
+        del hands
+        with _as_undealt((DataError, QueryError)):
+            answers = workers.gather(run, workers.start_each(run, parts.summary_of, loaded), "loading")
+        summaries = [summary for summary in answers if summary]
+        filled = {part: each for part, each in zip(loaded, answers, strict=True) if each and each.extent.objects}
+        if not filled:
+            raise Undealt("it has no objects")
+        for column, reading in summaries[0].readings.items():
+            if any(summary.readings[column] != reading for summary in summaries):
+                raise Undealt(
+                    f"shares of the rows disagree on the type of {column}, which only the whole column settles"
+                )
+        warnings = _warnings(title, blocks, block_warnings, summaries)
+        return Spread(title, list(filled), list(filled.values()), bool(borders), len(blocks), warnings)
 
 
 def _routed(workers: Workers, run: Run, holders: list[Future], numbers: range) -> Iterator[list[Future]]:
@@ -170,15 +151,6 @@ def _routed(workers: Workers, run: Run, holders: list[Future], numbers: range) -
                 for first in range(0, len(shares), ways)
             ]
             yield from _routed(workers, run, pools, some)
-
-
-def _blocks(files: Files, rows: list[int], wanted: int) -> list[Block]:
-    blocks: list[Block] = []
-    for file, file_rows in zip(files.inputs, rows, strict=True):
-        can_seek = not file.is_compressed and not file.encoding
-        shares = max(1, math.ceil(wanted * file_rows / max(1, sum(rows)))) if can_seek else 1
-        blocks += [Block(file, files.file_format, share, shares, len(blocks) + share) for share in range(shares)]
-    return blocks
 
 
 def _warnings(

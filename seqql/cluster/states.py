@@ -15,7 +15,6 @@ from seqql.recognizer.problem import (
     DISTINCT,
     GRAPH,
     GUARD,
-    HOLES,
     KIND,
     LATER,
     MULTISET,
@@ -48,39 +47,31 @@ def memory_for(problem: Problem, longest_object: int) -> int:
     if problem.counting.method != DISTINCT:
         return LATEST
     rules, clocks, automaton = problem.timing.rules, problem.timing.clocks, problem.automaton
-    binds = np.array(
-        [
-            index > LATER
-            and (test != AT_MOST or bound < (longest_object if clock == STEP_CLOCK else np.ptp(clocks[clock])))
-            for index, (_, test, clock, _, bound) in enumerate(rules.tolist())
-        ]
-    )
+    ranges = {STEP_CLOCK: longest_object} | dict(enumerate(np.ptp(clocks, axis=1).tolist()))
+    binds = np.array([test != AT_MOST or bound < ranges[clock] for _, test, clock, _, bound in rules.tolist()])
+    binds[: LATER + 1] = False
     if not binds.any() and problem.layout.form == SEQUENCE:
         return WAITING
     expires, moves = binds & (rules[:, TEST] == AT_MOST), automaton.moves[automaton.first_move[1] :]
     edges = automaton.guards[moves[moves[:, KIND] != SAME, GUARD]]
-    every_gap_ends = (
-        problem.layout.form == SEQUENCE and edges[:, expires & (rules[:, BASE] == PREVIOUS)].any(axis=1).all()
-    )
-    if every_gap_ends or (expires & (rules[:, BASE] == WHOLE)).any():
+    every_gap_ends = edges[:, expires & (rules[:, BASE] == PREVIOUS)].any(axis=1).all()
+    if (every_gap_ends and problem.layout.form == SEQUENCE) or (expires & (rules[:, BASE] == WHOLE)).any():
         return UNUSED
     raise NoSmallState("with no upper bound on span or on every gap, DISTINCT would keep its unused points for ever")
 
 
 def why_latest_is_not_best(problem: Problem) -> str | None:
     """If there is no reason, each pattern and prefix has an exact network, in which a later match can do no less."""
-    rules, timing, form = problem.timing.rules, problem.timing, problem.layout.form
-    has_ends = len(timing.may_start) or len(timing.may_end)
+    timing, form = problem.timing, problem.layout.form
+    base, test, _, holes, _ = timing.rules.T
+    ties_events = len(timing.may_start) or len(timing.may_end) or len(problem.hierarchy.ancestors)
     reasons = {
         "any of a graph's nodes may be those still to come": form == GRAPH,
         "aggregates tell every partial match from the others": len(problem.row_tests.row_start),
         "an element with a spread may lie on both sides of a cut": problem.has_spread,
-        "a lower bound on span needs the early starts too": (
-            (rules[:, BASE] == WHOLE) & (rules[:, TEST] == AT_LEAST)
-        ).any(),
-        "a later match may lie in a hole of a granularity": (rules[:, HOLES] != NO_HOLES).any(),
-        "a taxonomy or NO ties the events of a parallel episode together": form == MULTISET
-        and (has_ends or len(problem.hierarchy.ancestors)),
+        "a lower bound on span needs the early starts too": ((base == WHOLE) & (test == AT_LEAST)).any(),
+        "a later match may lie in a hole of a granularity": (holes != NO_HOLES).any(),
+        "a taxonomy or NO ties the events of a parallel episode together": form == MULTISET and ties_events,
     }
     for reason, holds in reasons.items():
         if holds:

@@ -1,4 +1,4 @@
-"""What a worker does with a piece: search it, and count or list the occurrences that it owns."""
+"""What a worker does with a piece: search it, or count in it."""
 
 from __future__ import annotations
 
@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from seqql.cluster.cutting import IN_SCAN_ORDER
-from seqql.cluster.pieces import Cut, Piece
+from seqql.cluster.pieces import Piece
 from seqql.cluster.states import why_latest_is_not_best
-from seqql.data.assembly import owners
 from seqql.kernel import Ints
 from seqql.language.sources import Name
 from seqql.mining.bounds import support_bounds, unfinished_of
@@ -19,11 +18,10 @@ from seqql.mining.counters import NewCounter
 from seqql.mining.search import Crowded, Found, Goal
 from seqql.mining.viability import viable_points
 from seqql.planner.strategies import plan_of
-from seqql.recognizer.counting import NO_LIMIT
 from seqql.recognizer.postings import Postings, postings_of
 from seqql.recognizer.problem import DISTINCT, MEMBER, MINIMAL_WINDOWS, OBJECTS, SEQUENCE, STARTS, Counting, Problem
-from seqql.recognizer.recognize import Occurrences, Recognizer
-from seqql.results.patterns.store import Patterns, offsets_of, ranges
+from seqql.recognizer.recognize import Recognizer
+from seqql.results.patterns.store import Patterns, offsets_of
 from seqql.runtime import Run
 
 
@@ -32,26 +30,6 @@ class Searched(NamedTuple):
 
     found: Found | None
     is_complete: bool = True
-
-
-class Scanned(NamedTuple):
-    """`taken` is the state that the next piece goes on from: rows of (pattern, event, step) of the points used up."""
-
-    support: Ints
-    occurrences: Occurrences | None
-    taken: Ints
-
-
-def keep(run: Run, piece: Piece) -> Piece:
-    return piece
-
-
-def cut_out(run: Run, whole: Piece, cut: Cut) -> Piece:
-    return whole.within(cut)
-
-
-def join(run: Run, *wholes: Piece) -> Piece:
-    return Piece.joined(wholes)
 
 
 def points_by_event(run: Run, piece: Piece, role: Ints) -> Ints:
@@ -124,45 +102,3 @@ def bounds(run: Run, piece: Piece, prefixes: Patterns, role: Ints, max_length: i
     if method == MINIMAL_WINDOWS and problem.layout.form == SEQUENCE and not problem.has_spread:
         return points_at(0) if why_latest_is_not_best(problem) else count_by(problem.counting)
     return support_bounds(problem, prefixes, run, max_length, postings)
-
-
-def scan(
-    run: Run,
-    piece: Piece,
-    before: Scanned | None = None,
-    *,
-    patterns: Patterns,
-    role: Ints,
-    among: int,
-    row_limit: int | None,
-    next_low: int,
-) -> Scanned:
-    """Go through the occurrences in order. With a `row_limit`, list those that the piece owns, by the part's steps."""
-    problem, cut = piece.posed(role), piece.cut
-    taken = np.zeros((0, 3), np.int64) if before is None else before.taken
-    probes, probe_range = _as_probes(problem, taken, cut.low, len(patterns))
-    limit = NO_LIMIT if cut.overlap or row_limit is None else row_limit
-    listed = Recognizer(problem, run, among, probes=probes).occurrences(patterns, limit, probe_range)
-    listed = Occurrences(listed.pattern, listed.offsets, listed.steps + cut.low)
-    if cut.overlap:
-        # DISTINCT takes occurrences in the order of the item that prints first, which need not be the earliest.
-        start = listed.steps[listed.offsets[:-1]] if problem.counting.method == DISTINCT else listed.first
-        listed = listed.take(np.flatnonzero((cut.begin <= start) & (start < cut.end)))
-    if problem.counting.method == DISTINCT:
-        late = listed.take(np.flatnonzero(listed.last >= next_low))
-        lengths = np.diff(late.offsets)
-        events = patterns.events[ranges(patterns.offsets[late.pattern], lengths)]
-        taken = np.concatenate([taken, np.column_stack([np.repeat(late.pattern, lengths), events, late.steps])])
-    support = np.bincount(listed.pattern, minlength=len(patterns))
-    return Scanned(support, None if row_limit is None else listed, taken[taken[:, 2] >= next_low])
-
-
-def _as_probes(problem: Problem, taken: Ints, low: int, pattern_count: int) -> tuple[Ints, Ints]:
-    pattern, event, step = taken[np.lexsort((taken[:, 2], taken[:, 0]))].T
-    posting = step
-    if len(taken):
-        postings = postings_of(problem)
-        keys = owners(postings.start).astype(np.int64) << 32 | postings.step
-        posting = np.searchsorted(keys, event << 32 | step - low)
-    first = offsets_of(np.bincount(pattern, minlength=pattern_count))
-    return np.column_stack([step - low, posting]).astype(np.int32), np.column_stack([first[:-1], first[1:]])

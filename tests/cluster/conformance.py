@@ -3,7 +3,7 @@
     python -m tests.cluster.conformance FOLDER [FAMILY_OR_CASE ...]
 
 A case is one line of FAMILY.jsonl, with its `name`, `files` and `query`. EVE-R and EVE-C cut before every step, so
-every occurrence that takes any time has a cut inside it.
+every occurrence that takes any time has a cut inside it. A sequence that workers read is cut between its periods.
 """
 
 import argparse

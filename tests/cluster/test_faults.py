@@ -39,12 +39,14 @@ def test_ctrl_c_stops_the_workers_and_leaves_the_connection_usable(client):
         assert len(connection.execute("MINE PATTERNS FROM endless WHERE length = 1")) == 60
 
 
-@pytest.mark.parametrize("scheme", ["EVE-S", "EVECAN"])
-def test_a_killed_worker_changes_nothing(client, examples, scheme):
+@pytest.mark.parametrize(
+    ("scheme", "when"), [("EVE-S", "searching"), ("EVECAN", "searching"), ("EVE-C", "counting length 2")]
+)
+def test_a_killed_worker_changes_nothing(client, examples, scheme, when):
     query, killed = f"MINE RULES {SHOP} HAVING support >= 10%", []
 
     def kill(stage, share):
-        if stage == "searching" and not killed:
+        if stage == when and not killed:
             holder = max((held := client.has_what()), key=lambda address: len(held[address]))
             killed.append(client.run(os.getpid)[holder])
             psutil.Process(killed[0]).kill()
