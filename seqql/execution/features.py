@@ -11,12 +11,12 @@ from seqql.errors import QueryError
 from seqql.execution.columns import SPELLING
 from seqql.execution.job import Job
 from seqql.execution.statement import rows_of
-from seqql.kernel import Ints
+from seqql.kernel import Ints, in_place_kernel
 from seqql.language.conditions import ALWAYS
 from seqql.language.query import Method, Query, Target
 from seqql.language.shapes import Event
 from seqql.planner.compiler import Compiled
-from seqql.recognizer.problem import MINIMAL_WINDOWS
+from seqql.recognizer.problem import LONG_AGO, MINIMAL_WINDOWS, Counting, windows_between
 from seqql.recognizer.recognize import Occurrences, Recognizer
 from seqql.results.columns import Texts
 from seqql.results.patterns.store import KIND_BITS, Patterns
@@ -70,7 +70,14 @@ def _windows(compiled: Compiled, minimal: Occurrences, objects: Ints) -> Ints:
     """For each minimal window, the windows that hold it and not the one before it."""
     counting = compiled.problem.counting
     times = compiled.problem.timing.clocks[counting.clock]
-    first, earliest = times[minimal.first], times[minimal.last] - counting.window - 1
+    first, after, windows = times[minimal.first], np.full(len(objects), LONG_AGO), np.empty(len(objects), np.int64)
     follows = np.flatnonzero((np.diff(minimal.pattern) == 0) & (np.diff(objects) == 0)) + 1
-    earliest[follows] = np.maximum(earliest[follows], first[follows - 1])
-    return np.maximum(0, first // counting.stride - earliest // counting.stride)
+    after[follows] = first[follows - 1]
+    _count_windows(counting, after, first, times[minimal.last], windows)
+    return windows
+
+
+@in_place_kernel
+def _count_windows(counting: Counting, after: Ints, first: Ints, last: Ints, windows: Ints) -> None:
+    for at in range(len(windows)):
+        windows[at] = windows_between(counting, after[at], first[at], last[at])

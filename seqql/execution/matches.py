@@ -18,7 +18,7 @@ from seqql.planner.compiler import Compiled
 from seqql.planner.goal import goal_of
 from seqql.planner.strategies import plan_of
 from seqql.recognizer.counting import NO_LIMIT
-from seqql.recognizer.recognize import Occurrences
+from seqql.recognizer.recognize import Occurrences, Recognizer
 from seqql.results.columns import Column, Labels, Lists
 from seqql.results.patterns.store import Patterns
 
@@ -26,33 +26,37 @@ from seqql.results.patterns.store import Patterns
 def match(job: Job) -> Table:
     """Without `ORDER BY`, rows come pattern by pattern, and then by object and time."""
     query, compiled = job.query, job.compiled(job.query, 1)
-    goal = goal_of(query, 0)._replace(capacity=job.run.settings.max_patterns)
+    goal = goal_of(query, 0)._replace(capacity=job.run.settings.max_patterns, keeps_sites=True)
     if job.contradiction():
         goal = goal._replace(max_length=0)
     if query.limit is None or query.order:
-        patterns = _in_listing_order(compiled, candidates(job, compiled, compiled.problem.role, goal))
-        occurrences, log = _listed(job, compiled, patterns, NO_LIMIT)
+        found = _in_listing_order(compiled, candidates(job, compiled, compiled.problem.role, goal))
+        occurrences, log = _listed(job, compiled, found, NO_LIMIT)
     else:
-        patterns, occurrences, log = _first_rows(job, compiled, goal, query.limit)
+        found, occurrences, log = _first_rows(job, compiled, goal, query.limit)
     if query.method is Method.OVERLAPPING:
         occurrences = occurrences.take(np.lexsort((occurrences.last, occurrences.first, occurrences.pattern)))
-    return _table(log, compiled, patterns, occurrences).ordered(query.order, query.limit)
+    return _table(log, compiled, found.patterns, occurrences).ordered(query.order, query.limit)
 
 
-def _in_listing_order(compiled: Compiled, found: Found) -> Patterns:
+def _in_listing_order(compiled: Compiled, found: Found) -> Found:
     """The planner's searches give this order by themselves; one that `USING` names may go by length."""
-    patterns = passing_where(compiled, found).patterns
-    return patterns.in_dictionary_order() if compiled.query.strategy else patterns
+    found = passing_where(compiled, found)
+    return found.take(found.patterns.dictionary_order()) if compiled.query.strategy else found
 
 
-def _listed(job: Job, compiled: Compiled, patterns: Patterns, limit: int) -> tuple[Occurrences, Log]:
+def _listed(job: Job, compiled: Compiled, found: Found, limit: int) -> tuple[Occurrences, Log]:
     with job.stage("list the occurrences") as stage:
-        occurrences, log = job.occurrences(compiled, patterns, limit)
+        if found.sites:  # the search ran in this process
+            recognizer = Recognizer(compiled.problem, job.run)
+            occurrences, log = recognizer.occurrences(found.patterns, limit, sites=found.sites), job.log
+        else:
+            occurrences, log = job.occurrences(compiled, found.patterns, limit)
         stage.outcome = f"{len(occurrences.pattern):,} rows"
     return occurrences, log
 
 
-def _first_rows(job: Job, compiled: Compiled, goal: Goal, limit: int) -> tuple[Patterns, Occurrences, Log]:
+def _first_rows(job: Job, compiled: Compiled, goal: Goal, limit: int) -> tuple[Found, Occurrences, Log]:
     """A depth-first search on one thread finds patterns in order, so it can stop as soon as they give enough rows."""
     capacity = limit if plan_of(compiled.problem, job.query.strategy).strategy == "prefixspan" else goal.capacity
     job.run.settings = replace(job.run.settings, threads=1)
@@ -66,10 +70,10 @@ def _first_rows(job: Job, compiled: Compiled, goal: Goal, limit: int) -> tuple[P
             if crowded.first_found is None or capacity >= goal.capacity:
                 raise
             found, is_all = crowded.first_found, False
-        patterns = _in_listing_order(compiled, found)
-        occurrences, log = _listed(job, compiled, patterns, min(limit, NO_LIMIT - 1))
+        passing = _in_listing_order(compiled, found)
+        occurrences, log = _listed(job, compiled, passing, min(limit, NO_LIMIT - 1))
         if is_all or len(occurrences.pattern) >= limit:
-            return patterns, occurrences, log
+            return passing, occurrences, log
         capacity = 8 * len(found.patterns)
 
 

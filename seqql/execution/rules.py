@@ -19,9 +19,10 @@ from seqql.mining.reach import farthest, span_tables
 from seqql.mining.search import Crowded, Goal
 from seqql.planner.compiler import Compiled
 from seqql.planner.syntax import parts_of
-from seqql.recognizer.counting import SITES_HOLDING, SITES_STARTING, Sites
+from seqql.recognizer.counting import SITES_HOLDING, SITES_STARTING
 from seqql.recognizer.problem import MEMBER, WINDOWS, Problem
 from seqql.recognizer.recognize import Recognizer
+from seqql.recognizer.sites import Sites
 from seqql.results.patterns.store import KIND_MASK, NEXT, SPLIT, Patterns, offsets_of, ranges
 from seqql.runtime import Run
 
@@ -168,10 +169,8 @@ def _probe_windows(
         windows = by_antecedent.occurrences(different.take(members))
         first_site = offsets_of(np.bincount(windows.pattern, minlength=len(members)))
         rules = np.flatnonzero(batch_of[index] == batch)
-        sites = Sites(
-            of_pattern=np.column_stack([first_site[index[rules] - members[0] + end] for end in (0, 1)]),
-            steps=np.column_stack([windows.first, probe_end[windows.first]]),
-        )
+        sites = Sites.in_turn(first_site, np.column_stack([windows.first, probe_end[windows.first]]))
+        sites = sites.take(index[rules] - members[0])
         hits[rules] = Recognizer(_counting(whole, test), run).count(patterns.take(rules), sites)
         trials[rules] = np.diff(sites.of_pattern).ravel()
     return np.array([hits, trials])

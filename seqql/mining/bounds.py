@@ -9,7 +9,6 @@ import numpy as np
 from seqql.kernel import Ints
 from seqql.mining.reach import span_tables
 from seqql.mining.search import UNBOUNDED
-from seqql.recognizer.counting import Sites
 from seqql.recognizer.postings import Postings, postings_of
 from seqql.recognizer.problem import (
     AT_LEAST,
@@ -26,6 +25,7 @@ from seqql.recognizer.problem import (
     Problem,
 )
 from seqql.recognizer.recognize import Occurrences, Recognizer
+from seqql.recognizer.sites import Sites
 from seqql.results.patterns.store import Patterns
 from seqql.runtime import Run
 

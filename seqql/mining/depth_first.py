@@ -24,8 +24,10 @@ from seqql.mining.frontier import (
     Frontier,
 )
 from seqql.mining.post_filter import PostFilter
-from seqql.mining.preorder import first_pattern, patterns_of
+from seqql.mining.preorder import Output, patterns_of
 from seqql.mining.search import ADVICE, Crowded, Found, Goal, Level
+from seqql.recognizer.problem import Problem
+from seqql.recognizer.sites import Sites
 from seqql.runtime import POLL_SECONDS, Run
 
 Advance: TypeAlias = Callable[[Frontier], None]
@@ -45,24 +47,16 @@ class Branches:
     share: float  # of the whole search, for the progress bar
 
 
-def depth_first(
-    new_kernel: Callable[[], Advance],
-    root: Ints,
-    frame: Ints,
-    goal: Goal,
-    longest: int,
-    run: Run,
-    post_filter: PostFilter | None = None,
-) -> Found:
+def depth_first(new_kernel: Callable[[], Advance], root: Ints, frame: Ints, walk: Walk) -> Found:
     """Walk from the empty pattern, which is pending as `root` on `frame`. Each thread calls `new_kernel` once."""
-    walk = Walk(goal, min(longest, goal.max_length), run, post_filter)
+    run = walk.run
     walk.waiting.append(Branches(root[None, :], np.zeros((1, layout.PATH_COLUMNS), np.int64), frame, 1.0))
     paths = run.map(lambda _: walk.work(new_kernel()), range(run.settings.threads), "searching", lambda: walk.done)
     if walk.is_crowded and run.settings.threads > 1:
         raise Crowded
     found = _gathered(walk.outputs, np.sum(paths, axis=0), run)
-    if post_filter:
-        found = replace(found, filtered=post_filter.total)
+    if walk.post_filter:
+        found = replace(found, filtered=walk.post_filter.total)
     if walk.is_crowded:
         raise Crowded(found)
     return found
@@ -71,10 +65,14 @@ def depth_first(
 class Walk:
     """What the threads of one search share."""
 
-    def __init__(self, goal: Goal, longest: int, run: Run, post_filter: PostFilter | None) -> None:
-        self.goal, self.longest, self.run, self.post_filter = goal, longest, run, post_filter
+    def __init__(self, problem: Problem, goal: Goal, run: Run, post_filter: PostFilter | None = None) -> None:
+        self.goal, self.run, self.post_filter = goal, run, post_filter
+        self.longest = min(problem.longest_object, goal.max_length)
+        # A kernel may go on until it has SITES_PER_CALL, and those of one pattern share no step.
+        needs_sites = goal.keeps_sites or post_filter
+        self.room_for_sites = layout.SITES_PER_CALL + len(problem.sequences.step_time) if needs_sites else 0
         self.waiting: list[Branches] = []
-        self.outputs: list[Ints] = []
+        self.outputs: list[Output] = []
         self.changed = threading.Condition()
         self.work_wanted = np.zeros(1, np.int64)
         self.busy = self.patterns = self.bytes = 0
@@ -88,7 +86,7 @@ class Walk:
         """Take branches until none is left. Returns this thread's counts of work by length."""
         path = np.zeros((self.longest + 2, layout.PATH_COLUMNS), np.int64)
         output = np.empty((OUTPUT_ROWS + self.longest, layout.NODE_COLUMNS), np.int64)
-        sites = self.post_filter.room_for_sites() if self.post_filter else np.empty((0, 2), np.int32)
+        sites = np.empty((self.room_for_sites, 2), np.int32)
         registers = np.zeros(layout.REGISTERS, np.int64)
         lanes = self.goal.lanes, self.goal.first_lane, self.goal.second_lane
         registers[[layout.LANES, layout.FIRST_LANE, layout.SECOND_LANE]] = lanes
@@ -110,7 +108,7 @@ class Walk:
                 advance(frontier)
                 if self.work_wanted[0] and registers[STACKED] > 1:
                     share -= self._give_away(frontier, share)
-                self._keep(output[: registers[RECORDED]], sites[: registers[layout.SITES]])
+                self._keep(Output.of(frontier))
                 stack = self._grown(stack, registers[STACK_WANTED], registers[STACKED])
                 arena = self._grown(arena, registers[ARENA_WANTED], _arena_in_use(frontier))
             with self.changed:
@@ -150,15 +148,15 @@ class Walk:
             self.changed.notify_all()
         return share_each * len(batches)
 
-    def _keep(self, nodes: Ints, sites: Ints) -> None:
-        if len(nodes) and self.post_filter:
-            nodes = self.post_filter(nodes, sites)
+    def _keep(self, output: Output) -> None:
+        if len(output.nodes) and self.post_filter:
+            output = self.post_filter(output)
+        nodes, sites = output.nodes, output.sites if self.goal.keeps_sites else None
         if len(nodes):
-            nodes = nodes[:, : layout.NODE_FIRST_SITE].copy()
             with self.changed:
-                self.outputs.append(nodes)
+                self.outputs.append(Output(nodes, sites))
                 self.patterns += int(np.count_nonzero(nodes[:, NODE_SUPPORT]))
-            self._reserve(nodes.nbytes)
+            self._reserve(nodes.nbytes + (sites.steps.nbytes if sites else 0))
 
     def _grown(self, array: Ints, wanted: int, in_use: int) -> Ints:
         if wanted <= len(array):
@@ -183,12 +181,14 @@ def _arena_in_use(frontier: Frontier) -> int:
     return int(frontier.stack[height - 1, FRAME_END]) if is_own else 0
 
 
-def _gathered(outputs: list[Ints], work: Ints, run: Run) -> Found:
-    """Each output is an unbroken stretch of the patterns in order, so its first pattern says where it belongs."""
-    nodes = np.concatenate([np.empty((0, layout.NODE_FIRST_SITE), np.int64), *sorted(outputs, key=first_pattern)])
+def _gathered(outputs: list[Output], work: Ints, run: Run) -> Found:
+    outputs.sort(key=Output.first_pattern)
+    nodes = np.concatenate([np.empty((0, layout.NODE_FIRST_SITE), np.int64), *(each.nodes for each in outputs)])
+    sites = [each.sites for each in outputs if each.sites]
     outputs.clear()
     ends = np.flatnonzero(nodes[:, NODE_SUPPORT])
     run.reserve(nodes.nbytes + 4 * int(nodes[ends, NODE_LENGTH].sum()), "the result", ADVICE)
     lengths = np.flatnonzero(work[:, 0]).tolist()
     levels = [Level(length, int(work[length, 0]), 0, int(work[length, 1])) for length in lengths]
-    return Found(patterns_of(nodes), nodes[ends, NODE_SUPPORT], nodes[ends, layout.NODE_OTHER_SUPPORT], levels)
+    support, other_support = nodes[ends, NODE_SUPPORT], nodes[ends, layout.NODE_OTHER_SUPPORT]
+    return Found(patterns_of(nodes), support, other_support, levels, sites=Sites.concatenate(sites) if sites else None)

@@ -66,9 +66,7 @@ def enter(frontier: Frontier, length: int, item: int) -> None:
         frontier.registers[PATH_RECORDED] = min(frontier.registers[PATH_RECORDED], length - 1)
 
 
-@helper
-def needed_support(goal: Goal, length: int) -> int:
-    return goal.min_support + (length > goal.tie_length)
+needed_support = helper(Goal.needed_support)
 
 
 @helper

@@ -13,7 +13,6 @@ from seqql.kernel import Ints, in_place_kernel
 from seqql.mining.frontier import sort_numbers
 from seqql.mining.search import ADVICE
 from seqql.recognizer.problem import OBJECTS, Problem
-from seqql.results.patterns.store import offsets_of
 from seqql.runtime import Run
 
 ANCHORS_PER_TASK = 20_000
@@ -73,7 +72,7 @@ def frequent_neighbours(
     cuts = np.append(np.searchsorted(anchors.start[:-1], np.arange(tasks) * len(anchors.step) // tasks), len(counts))
     parts = run.map(count, list(pairwise(cuts.tolist())), "counting pairs")
     events = np.concatenate([np.zeros(0, np.int64), *(each for part in parts for each in part)])
-    return owners(offsets_of(counts)), events
+    return np.repeat(np.arange(len(counts)), counts), events
 
 
 @in_place_kernel

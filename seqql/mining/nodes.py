@@ -20,7 +20,6 @@ from seqql.mining.neighbours import Anchors, frequent_neighbours
 from seqql.mining.reach import node_ranges
 from seqql.mining.search import Crowded, Found, Goal, Level
 from seqql.mining.spelling import events_fitting, points_fitting
-from seqql.recognizer.counting import Sites
 from seqql.recognizer.postings import Postings, postings_of
 from seqql.recognizer.problem import (
     ALWAYS,
@@ -34,6 +33,7 @@ from seqql.recognizer.problem import (
     remembered,
 )
 from seqql.recognizer.recognize import Recognizer
+from seqql.recognizer.sites import Sites
 from seqql.results.patterns.store import KIND_BITS, NEXT, Patterns, offsets_of
 from seqql.runtime import Run
 
@@ -135,11 +135,7 @@ class Graph:
         first, last = low.min(axis=0), high.max(axis=0)
         opens = np.append(True, first[1:] > last[:-1])[: len(first)]
         opens[start[:-1][np.diff(start) > 0]] = True
-        first_site = offsets_of(opens)[start]
-        return Sites(
-            of_pattern=np.column_stack([first_site[:-1], first_site[1:]]),
-            steps=np.column_stack([first[opens], last[np.roll(opens, -1)]]),
-        )
+        return Sites.in_turn(offsets_of(opens)[start], np.column_stack([first[opens], last[np.roll(opens, -1)]]))
 
 
 def _with_wildcards(problem: Problem, terms: list[int]) -> tuple[Problem, Postings]:

@@ -2,11 +2,34 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from seqql.kernel import Flags, Ints, in_place_kernel
-from seqql.mining.frontier import NODE_ITEM, NODE_LENGTH, NODE_SUPPORT
+from seqql.mining.frontier import NODE_FIRST_SITE, NODE_ITEM, NODE_LENGTH, NODE_SUPPORT, RECORDED, SITES, Frontier
+from seqql.recognizer.sites import Sites
 from seqql.results.patterns.store import Patterns, offsets_of
+
+
+class Output(NamedTuple):
+    """An unbroken stretch of the patterns in order, and their sites if the kernel gave any."""
+
+    nodes: Ints
+    sites: Sites | None
+
+    @classmethod
+    def of(cls, frontier: Frontier) -> Output:
+        """A copy of what the kernel has just recorded."""
+        nodes, steps = frontier.output[: frontier.registers[RECORDED]], frontier.sites[: frontier.registers[SITES]]
+        sites = None
+        if len(frontier.sites):
+            first_site = nodes[:, NODE_FIRST_SITE][nodes[:, NODE_SUPPORT] > 0]
+            sites = Sites.in_turn(np.append(first_site, len(steps)), steps.copy())
+        return cls(nodes[:, :NODE_FIRST_SITE].copy(), sites)
+
+    def first_pattern(self) -> list[int]:
+        return self.nodes[: np.argmax(self.nodes[:, NODE_SUPPORT] > 0) + 1, NODE_ITEM].tolist()
 
 
 def patterns_of(nodes: Ints) -> Patterns:
@@ -14,10 +37,6 @@ def patterns_of(nodes: Ints) -> Patterns:
     items = np.empty(offsets[-1], np.int32)
     _spell(nodes, np.empty(nodes[:, NODE_LENGTH].max(initial=0), np.int32), items)
     return Patterns(offsets, items)
-
-
-def first_pattern(nodes: Ints) -> list[int]:
-    return nodes[: np.argmax(nodes[:, NODE_SUPPORT] > 0) + 1, NODE_ITEM].tolist()
 
 
 def without_dead_ends(nodes: Ints) -> Ints:

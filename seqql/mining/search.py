@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from seqql.kernel import Ints
+from seqql.recognizer.sites import Sites
 from seqql.results.patterns.store import Patterns
 
 UNBOUNDED = 2**62
 EVERY, CLOSED, MAXIMAL = range(3)
 ADVICE = "raise the support in HAVING, or bound length, gap or span in WHERE"
-Count = TypeVar("Count", int, Ints)
 
 
 class Goal(NamedTuple):
@@ -30,13 +30,14 @@ class Goal(NamedTuple):
     max_width: int = UNBOUNDED
     condense: int = EVERY  # otherwise, a search may leave out patterns that are not closed, or not maximal
     capacity: int = UNBOUNDED  # a search that must hold more patterns than this raises Crowded
+    keeps_sites: bool = False  # the occurrences will be listed, so a search that knows where they are should say
     # A depth-first search keeps to the patterns whose first two events' codes leave these remainders by `lanes`.
     lanes: int = 1
     first_lane: int = 0
     second_lane: int = 0
 
-    def needed_support(self, length: Count) -> Count:
-        return cast(Count, self.min_support + (length > self.tie_length))
+    def needed_support(self, length: int | Ints) -> Any:
+        return self.min_support + (length > self.tie_length)
 
 
 class Level(NamedTuple):
@@ -65,10 +66,13 @@ class Found:
     other_support: Ints | None = None  # among the outsiders, if the search counted them
     levels: Sequence[Level] = field(default_factory=list)
     filtered: Filtered | None = None
+    sites: Sites | None = None
 
     def take(self, rows: Ints) -> Found:
         support, other = (None if counts is None else counts[rows] for counts in (self.support, self.other_support))
-        return Found(self.patterns.take(rows), support, other, self.levels, self.filtered)
+        return Found(
+            self.patterns.take(rows), support, other, self.levels, self.filtered, self.sites and self.sites.take(rows)
+        )
 
     def in_order(self) -> Found:
         return self.take(np.argsort(self.patterns.trie().node))

@@ -50,6 +50,13 @@ class Limits(NamedTuple):
         """For each step, the first step of the element that ends there, or of the one before it."""
         return np.minimum(first_reaching(self.latest), self.floor)
 
+    def onward(self, elements: int) -> Ints:
+        """For each step, the last step of any occurrence of so many elements that has a point there."""
+        last, hops = np.maximum(self.latest, self.ceiling), 1
+        while hops < elements and ((further := last[last]) != last).any():
+            last, hops = further, 2 * hops
+        return np.minimum(last, self.span_end)
+
 
 def limits_of(problem: Problem, run: Run) -> Limits:
     """Where the edges or the elements of a shape differ, the loosest of their limits."""
@@ -65,8 +72,12 @@ def limits_of(problem: Problem, run: Run) -> Limits:
         return tables.min(axis=0) if purpose in (EARLIEST, FLOOR) else tables.max(axis=0)
 
     return Limits(
-        *(loosest(edges, EARLIEST, steps + 1), loosest(edges, LATEST, span_end)),
-        *(loosest(spreads, FLOOR, steps), loosest(spreads, CEILING, steps), span_begin, span_end),
+        earliest=loosest(edges, EARLIEST, steps + 1),
+        latest=loosest(edges, LATEST, span_end),
+        floor=loosest(spreads, FLOOR, steps),
+        ceiling=loosest(spreads, CEILING, steps),
+        span_begin=span_begin,
+        span_end=span_end,
     )
 
 
@@ -112,11 +123,10 @@ def countable(problem: Problem, only_shape_events: bool = True) -> Problem:
 def narrowed(problem: Problem, goal: Goal) -> Goal:
     """The goal, within the length, size and width that the shape and the data can reach."""
     moves = problem.automaton.moves
-    has_sets = problem.has_spread or len(problem.sequences.event) > len(problem.sequences.step_time)
     return goal._replace(
         max_length=min(goal.max_length, _longest_path(problem.automaton, np.ones(len(moves))), problem.longest_object),
         max_size=min(goal.max_size, _longest_path(problem.automaton, moves[:, KIND] != SAME)),
-        max_width=goal.max_width if has_sets and (moves[:, KIND] == SAME).any() else 1,
+        max_width=goal.max_width if problem.has_sets and (moves[:, KIND] == SAME).any() else 1,
     )
 
 

@@ -79,28 +79,11 @@ def compile_query(query: Query, vocabulary: Vocabulary, database: Database) -> C
     terms = TermBook(vocabulary, query.parameters)
     rules = RuleBook(database, terms)
     rules.limits((limit for limit in query.limits if limit.measure == "span"), WHOLE)
-    layout = Layout(SEQUENCE, np.zeros((0, 3), np.int64), np.zeros((0, 0), np.bool_))
-    root, root_points, repeat, required = 0, None, free_repeat(query), _required_shape(query, vocabulary)
-    if isinstance(query.shape, AllNodes):
-        graph = query.shape
-        positions = Positions(_in_a_row([node.element for node in graph.nodes]), None, rules)
-        if graph.is_multiset:
-            layout = layout._replace(form=MULTISET)
-        else:
-            from seqql.planner.graphs import layout_of  # networkx is slow to import
-
-            layout = layout_of(graph, query.limits, rules)
-        if query.method is Method.STARTS:
-            root = min(set(range(len(graph.nodes))) - {link.target for link in graph.links})
-            root_points = terms.points(graph.nodes[root].element.terms[0])
-    elif query.episodes == "parallel":
-        positions, layout = (
-            Positions(Repeat(Element((AnyEvent(),)), 1, None), None, rules),
-            layout._replace(form=MULTISET),
-        )
-    else:
-        positions = Positions(required or query.shape, query.limits, rules)
-
+    positions, layout, is_free = _read_shape(query, vocabulary, rules)
+    root, root_points = 0, None
+    if isinstance(query.shape, AllNodes) and query.method is Method.STARTS:
+        root = min(set(range(len(query.shape.nodes))) - {link.target for link in query.shape.links})
+        root_points = terms.points(query.shape.nodes[root].element.terms[0])
     counting = Counting(METHOD_CODES[query.method], root=root)
     if windows := windows_of(query, vocabulary.log):
         times = vocabulary.sequences.step_time
@@ -112,14 +95,38 @@ def compile_query(query: Query, vocabulary: Vocabulary, database: Database) -> C
     usable = [terms.points(term) for term in _needed_of_every_point(query, vocabulary)]
     usable += [points for points in (light_points, _in_long_objects(timing, vocabulary)) if points is not None]
     problem = Problem(
-        *(vocabulary.sequences, len(vocabulary.names), vocabulary.hierarchy, automaton, terms.tables()),
-        *(timing, layout, row_tests, counting),
+        sequences=vocabulary.sequences,
+        event_count=len(vocabulary.names),
+        hierarchy=vocabulary.hierarchy,
+        automaton=automaton,
+        terms=terms.tables(),
+        timing=timing,
+        layout=layout,
+        row_tests=row_tests,
+        counting=counting,
         role=np.full(len(vocabulary.sequences.object_start) - 1, MEMBER, np.int8),
         usable=np.logical_and.reduce(usable) if usable else None,
-        shape_is_free=repeat is not None and required is None,
+        shape_is_free=is_free,
         of_sequences=vocabulary.cache,
     )
     return Compiled(query, vocabulary, problem, positions, windows, root_points)
+
+
+def _read_shape(query: Query, vocabulary: Vocabulary, rules: RuleBook) -> tuple[Positions, Layout, bool]:
+    """Its positions, how they lie in time, and whether it is free: see `Problem.shape_is_free`."""
+    in_order = Layout(SEQUENCE, np.zeros((0, 3), np.int64), np.zeros((0, 0), np.bool_))
+    in_any_order, is_free = in_order._replace(form=MULTISET), free_repeat(query) is not None
+    if isinstance(query.shape, AllNodes):
+        positions = Positions(_in_a_row([node.element for node in query.shape.nodes]), None, rules)
+        if query.shape.is_multiset:
+            return positions, in_any_order, False
+        from seqql.planner.graphs import layout_of  # networkx is slow to import
+
+        return positions, layout_of(query.shape, query.limits, rules), False
+    if query.episodes == "parallel":
+        return Positions(Repeat(Element((AnyEvent(),)), 1, None), None, rules), in_any_order, is_free
+    required = _required_shape(query, vocabulary)
+    return Positions(required or query.shape, query.limits, rules), in_order, is_free and required is None
 
 
 def _in_long_objects(timing: Timing, vocabulary: Vocabulary) -> Flags | None:

@@ -34,8 +34,14 @@ def goal_of(query: Query, basis: int) -> Goal:
     condense = {"closed": CLOSED, "maximal": MAXIMAL, None: EVERY}[query.condense]
     passes_upward = max_size == UNBOUNDED and all(map(_survives_growth, conjuncts(conditions)))
     return Goal(
-        *(min_support, UNBOUNDED, min_length, max_length if max_width > 1 else min(max_length, max_size)),
-        *(min_size, max_size, min_width, max_width, condense if passes_upward else EVERY),
+        min_support=min_support,
+        min_length=min_length,
+        max_length=max_length if max_width > 1 else min(max_length, max_size),
+        min_size=min_size,
+        max_size=max_size,
+        min_width=min_width,
+        max_width=max_width,
+        condense=condense if passes_upward else EVERY,
     )
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from seqql.data.log import Log
 from seqql.data.zones import DAY, HOUR, MINUTE
+from seqql.kernel import Flags
 from seqql.language.printer import printed
 from seqql.language.shapes import AllNodes, Link
 from seqql.language.timing import Duration, Limit, Scale
@@ -40,13 +41,18 @@ def layout_of(graph: AllNodes, limits: Sequence[Limit], rules: RuleBook) -> Layo
         order = rules.number(Rule(PREVIOUS, AT_LEAST, STEP_CLOCK, NO_HOLES, 0)) if _admits_ties(link) else LATER
         guard = rules.limits([*link.edge.limits, *gaps], PREVIOUS) | rules.forbidden(link.edge.absent, PREVIOUS)
         rows += [(link.source, link.target, rule) for rule in (order, *sorted(guard))]
-    order_of_nodes = nx.DiGraph((link.source, link.target) for link in graph.links)
-    apart = np.zeros((len(graph.nodes), len(graph.nodes)), np.bool_)
-    for link in graph.links:
-        if not _admits_ties(link):
-            earlier = [link.source, *nx.ancestors(order_of_nodes, link.source)]
-            apart[np.ix_(earlier, [link.target, *nx.descendants(order_of_nodes, link.target)])] = True
-    return Layout(GRAPH, np.array(rows, np.int64).reshape(-1, 3), apart | apart.T)
+    return Layout(GRAPH, np.array(rows, np.int64).reshape(-1, 3), _kept_apart(graph))
+
+
+def _kept_apart(graph: AllNodes) -> Flags:
+    """[node, node]: whether some path between the two has a link that admits no ties."""
+    arrows = nx.MultiDiGraph((link.source, link.target, {"link": link}) for link in graph.links)
+    reached, later = np.eye(len(graph.nodes), dtype=np.bool_), np.zeros((len(graph.nodes),) * 2, np.bool_)
+    for node in reversed(list(nx.topological_sort(arrows))):
+        for _, target, link in arrows.out_edges(node, data="link"):
+            reached[node] |= reached[target]
+            later[node] |= later[target] if _admits_ties(link) else reached[target]
+    return later | later.T
 
 
 def contradiction(graph: AllNodes, limits: Sequence[Limit], log: Log) -> str | None:

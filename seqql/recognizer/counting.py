@@ -30,6 +30,7 @@ from seqql.recognizer.network import (
 )
 from seqql.recognizer.problem import (
     DISTINCT,
+    LONG_AGO,
     MINIMAL_WINDOWS,
     OBJECTS,
     OVERLAPPING,
@@ -40,6 +41,7 @@ from seqql.recognizer.problem import (
     Layout,
     windows_between,
 )
+from seqql.recognizer.sites import Sites
 
 # Two more methods count sites, which may then overlap: those that hold an occurrence, and those at whose first step
 # one starts.
@@ -55,16 +57,6 @@ class Objects(NamedTuple):
     of_step: Ints
     role: Ints
     wanted_role: int
-
-
-class Sites(NamedTuple):
-    """The stretches of steps to look in. Those of one pattern rise, and each of its occurrences lies within one."""
-
-    of_pattern: Ints  # [pattern, (begin, end)]
-    steps: Ints  # [site, (first, last)]
-
-    def take(self, rows: Ints | slice) -> Sites:
-        return self._replace(of_pattern=self.of_pattern[rows])
 
 
 class Batch(NamedTuple):
@@ -134,6 +126,8 @@ def _look_ahead(objects: Objects, scene: Scene, step: int) -> None:
 def _prepare(batch: Batch, pattern: int, layout: Layout, scene: Scene, network: Network, judge: Judge) -> int:
     """Make the pattern's network, and say how well it fits the problem."""
     slots, timing, length = network.slots, scene.timing, batch.offsets[pattern + 1] - batch.offsets[pattern]
+    if length >= len(slots):  # no object is this long
+        return MISFIT
     reading = read_pattern(batch.items, batch.offsets[pattern], length, judge.automaton, scene.terms, network)
     if reading == MISFIT:
         return MISFIT
@@ -211,7 +205,7 @@ def _count_stretch(
     in_scan_order = batch.lists or method in (DISTINCT, OVERLAPPING)
     # STARTS and OVERLAPPING ask for the first occurrence through each point of one slot.
     pinned = counting.root if method == STARTS else 0 if method == OVERLAPPING else -1
-    count, written, previous_first, previous_last, starter = 0, listed_from, -NO_LIMIT, -1, 0
+    count, written, previous_first, previous_last, starter = 0, listed_from, LONG_AGO, -1, 0
     _rewind(slots, length, last_step)
     while not judge.stop[0]:
         if method == SITES_STARTING:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from seqql.data.assembly import owners
 from seqql.data.sequences import Sequences
 from seqql.kernel import Flags, Ints, helper
@@ -143,7 +145,16 @@ class Problem:
     @property
     def longest_object(self) -> int:
         """In points: no pattern is longer."""
-        return int(self.sequences.points_by_object().max(initial=0))
+        return remembered(self.of_sequences, "longest", lambda: int(self.sequences.points_by_object().max(initial=0)))
+
+    @property
+    def most_at_one_step(self) -> int:
+        return remembered(self.of_sequences, "widest", lambda: int(np.diff(self.sequences.step_start).max(initial=0)))
+
+    @property
+    def has_sets(self) -> bool:
+        """Whether an element can have several points."""
+        return self.has_spread or self.most_at_one_step > 1
 
     @property
     def has_spread(self) -> bool:

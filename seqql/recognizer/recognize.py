@@ -12,11 +12,12 @@ import numpy as np
 from seqql.errors import LimitError
 from seqql.kernel import Ints
 from seqql.recognizer.backtrack import SITUATION_COLUMNS, TRAIL_COLUMNS, Judge
-from seqql.recognizer.counting import NO_LIMIT, Batch, Objects, Sites, count_patterns
+from seqql.recognizer.counting import NO_LIMIT, Batch, Objects, count_patterns
 from seqql.recognizer.cursors import Scene
 from seqql.recognizer.network import SLOT_COLUMNS, Network
 from seqql.recognizer.postings import Postings, postings_of
 from seqql.recognizer.problem import DISTINCT, MEMBER, OVERLAPPING, SEQUENCE, Problem
+from seqql.recognizer.sites import Sites
 from seqql.results.patterns.store import Patterns, offsets_of, ranges
 from seqql.runtime import Run
 
@@ -100,7 +101,8 @@ class Recognizer:
         objects = Objects(problem.sequences.object_start, problem.step_object, problem.role, self.role)
         taken = np.zeros(len(postings.step) * (method == DISTINCT), np.bool_)
         scene = Scene(postings.step, postings.point, taken, problem.timing, problem.terms)
-        network, judge = self.scratch(int(lengths.max()), int(patterns.widths.max()) if problem.has_spread else 1)
+        longest = min(int(lengths.max()), problem.longest_object)
+        network, judge = self.scratch(longest, int(patterns.widths.max()) if problem.has_spread else 1)
         batch = Batch(
             offsets=patterns.offsets[task.rows.start : task.rows.stop + 1],
             items=patterns.items,

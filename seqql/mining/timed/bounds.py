@@ -39,15 +39,28 @@ def credit_of(ground: Ground, shape: Shape, path: Ints, length: int, matches: In
         return at + 1, windows_between(ground.counting, LONG_AGO, ground.window_time[start], ground.window_time[last])
     if ground.counts_itself and _start_is_fixed(ground, path, length):
         return start + 1, 1
-    first_step, last_step = shape.reach.table[SPAN_BEGIN, last], last_reachable(ground, shape, start, last)
-    return at + 1 if ground.keeps_start else member + 1, ground.step_start[last_step + 1] - ground.step_start[
-        first_step
-    ]
+    first_step = first_covered(ground, shape, path[length, SIZE], last)
+    return at + 1, ground.step_start[last_covered(ground, shape, start, last) + 1] - ground.step_start[first_step]
 
 
 @helper
 def last_reachable(ground: Ground, shape: Shape, start: int, last: int) -> int:
     return shape.reach.table[SPAN_END, uint32(start if ground.keeps_start else last)]
+
+
+@helper
+def first_covered(ground: Ground, shape: Shape, size: int, last: int) -> int:
+    """The first step of any occurrence of this many elements that ends at this step."""
+    first = last + 0
+    for _ in range(size - (ground.columns == FLAT_COLUMNS)):
+        first = shape.step_back[first] + 0
+    return max(first, shape.reach.table[SPAN_BEGIN, last])
+
+
+@helper
+def last_covered(ground: Ground, shape: Shape, start: int, last: int) -> int:
+    """The last step of any occurrence that goes on from this match."""
+    return min(shape.onward[last], last_reachable(ground, shape, start, last))
 
 
 @helper
@@ -67,12 +80,9 @@ def bounds_of(
         return bound, bound
     for prefix in range(1, length + 1):
         seen[path[prefix, LAST_ITEM] >> KIND_BITS] = stamp
-    covered, later, objects = _points_nearby(ground, shape, matches, begin, end, seen, stamp)
+    own, later = _by_points_nearby(ground, shape, path[length, SIZE], length, matches, begin, end, seen, stamp)
     if method == DISTINCT:
-        return covered // length, covered // length
-    # A minimal window is known by its first point, and an overlapping occurrence by any new one. The first
-    # occurrence in an object uses up a point for each item.
-    own = covered - objects * (length - 1)
+        return own, own
     return own, own + later * (method != MINIMAL_WINDOWS or not start_is_fixed)
 
 
@@ -93,27 +103,35 @@ def _distinct_starts(ground: Ground, matches: Ints, begin: int, end: int, step_s
 
 
 @helper
-def _points_nearby(
-    ground: Ground, shape: Shape, matches: Ints, begin: int, end: int, event_stamp: Ints, stamp: int
-) -> tuple[int, int, int]:
-    """Bounds on the points that the members' occurrences cover and that an extension can add, and those members.
+def _by_points_nearby(
+    ground: Ground, shape: Shape, size: int, length: int, matches: Ints, begin: int, end: int, seen: Ints, stamp: int
+) -> tuple[int, int]:
+    """A bound on the members' counted occurrences, and one on the points that an extension can add to them.
 
-    The pattern's events bear the stamp.
+    The pattern's events bear the stamp. No occurrence reaches from one stretch of covered points into another.
     """
-    covered = covered_to = later = later_to = objects = 0
-    member = -1
+    most = covered = covered_to = stretch_matches = later = later_to = 0
     for at in range(end - ground.columns, begin - 1, -ground.columns):
         last = matches[at + LAST]
         if ground.role[ground.step_object[last]] == OUTSIDER:
             continue
-        objects, member = objects + (ground.step_object[last] != member), ground.step_object[last]
-        earliest = ground.step_start[shape.reach.table[SPAN_BEGIN, last]]
+        earliest = ground.step_start[first_covered(ground, shape, size, last)]
+        if earliest >= covered_to:
+            most, covered, stretch_matches = most + _most_in(ground, length, covered, stretch_matches), 0, 0
         first_point, covered_to = max(covered_to, earliest), ground.step_start[last + 1]
-        covered += covered_to - first_point
+        covered, stretch_matches = covered + covered_to - first_point, stretch_matches + 1
         if covered_to - first_point <= WORTH_READING:
             for point in range(first_point, covered_to):
-                covered -= event_stamp[ground.event[point]] != stamp
+                covered -= seen[ground.event[point]] != stamp
         first_point = max(later_to, ground.step_start[last] if ground.columns == FLAT_COLUMNS else earliest)
-        later_to = max(later_to, ground.step_start[last_reachable(ground, shape, matches[at + START], last) + 1])
+        later_to = max(later_to, ground.step_start[last_covered(ground, shape, matches[at + START], last) + 1])
         later += max(0, later_to - first_point)
-    return covered, later, objects
+    return most + _most_in(ground, length, covered, stretch_matches), later
+
+
+@helper
+def _most_in(ground: Ground, length: int, points: int, matches: int) -> int:
+    """After the first, a minimal window has a first point of its own, and an overlapping occurrence a new one."""
+    if ground.counting.method != DISTINCT:
+        return max(0, points - length + 1)
+    return min(points // length, matches) if ground.columns == FLAT_COLUMNS else points // length

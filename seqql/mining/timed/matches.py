@@ -54,6 +54,8 @@ class Shape(NamedTuple):
     reach: Reach
     soonest_end: Ints  # [step, state], or empty
     is_patient: Flags  # by state: a match can make every move that a later one with its start can
+    step_back: Ints  # these two are those of `Limits`, or empty if the search needs neither
+    onward: Ints
 
 
 @helper

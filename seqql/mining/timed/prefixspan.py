@@ -14,7 +14,7 @@ import numpy as np
 from seqql.data.assembly import owners
 from seqql.kernel import Flags, Ints, helper, in_place_kernel
 from seqql.mining import frontier as pending
-from seqql.mining.depth_first import Advance, depth_first
+from seqql.mining.depth_first import Advance, Walk, depth_first
 from seqql.mining.frontier import (
     Frontier,
     add_site,
@@ -28,10 +28,10 @@ from seqql.mining.frontier import (
     sort_numbers,
 )
 from seqql.mining.post_filter import PostFilter
-from seqql.mining.reach import SPAN_BEGIN, reach_of
+from seqql.mining.reach import reach_of
 from seqql.mining.relaxation import left_out_of_growth
 from seqql.mining.search import UNBOUNDED, Found, Goal
-from seqql.mining.timed.bounds import bounds_of, last_reachable
+from seqql.mining.timed.bounds import bounds_of, first_covered, last_reachable
 from seqql.mining.timed.endings import Endings, endings_of, most_with_one_ending
 from seqql.mining.timed.matches import FLAT_COLUMNS, LAST, SPREAD_COLUMNS, START, STATE, Ground, Shape, support_of, tidy
 from seqql.mining.timed.sweep import BOUND, CURSOR, LAST_UNIT, MATCHES, Node, Tallies, clear, sweep
@@ -66,7 +66,6 @@ class Outlook(NamedTuple):
 
     hierarchy: Hierarchy
     endings: Endings
-    step_back: Ints  # for the post-filter: see `Limits.step_back`
     bound_is_support: bool  # every match is complete, and its object is a member
 
 
@@ -80,12 +79,16 @@ def search(problem: Problem, goal: Goal, run: Run) -> Found:
     is_exact, has_outsiders = not left_out_of_growth(problem), OUTSIDER in problem.role
     ground, reach = _ground(problem, goal, is_exact), reach_of(problem, run)
     is_patient = _patient_states(problem) & ground.counts_itself
-    shape = Shape(problem.automaton, problem.terms, reach, soonest_ends(problem, reach, run), is_patient)
+    step_back = onward = np.zeros(0, np.int32)
+    if not is_exact or goal.keeps_sites or (problem.has_spread and problem.counting.method == MINIMAL_WINDOWS):
+        limits = limits_of(problem, run)
+        step_back, onward = limits.step_back(), limits.onward(min(goal.max_size, goal.max_length))
+    soonest_end = soonest_ends(problem, reach, run)
+    shape = Shape(problem.automaton, problem.terms, reach, soonest_end, is_patient, step_back, onward)
     all_complete = bool(problem.automaton.accepting[1:].all()) and not len(ground.may_end)
     outlook = Outlook(
         problem.hierarchy,
         endings_of(problem),
-        step_back=np.zeros(0, np.int32) if is_exact else limits_of(problem, run).step_back(),
         bound_is_support=problem.counting.method in (OBJECTS, WINDOWS) and all_complete and not has_outsiders,
     )
     first_steps = problem.sequences.object_start[:-1][problem.role != IGNORED]
@@ -106,7 +109,7 @@ def search(problem: Problem, goal: Goal, run: Run) -> Found:
         return partial(_advance, goal, ground, shape, outlook, scratch)
 
     post_filter = None if is_exact else PostFilter(problem, goal, run, has_outsiders)
-    return depth_first(new_kernel, root, frame, goal, problem.longest_object, run, post_filter)
+    return depth_first(new_kernel, root, frame, Walk(problem, goal, run, post_filter))
 
 
 def _ground(problem: Problem, goal: Goal, is_exact: bool) -> Ground:
@@ -135,7 +138,7 @@ def _ground(problem: Problem, goal: Goal, is_exact: bool) -> Ground:
         may_end=may_end,
         counting=problem.counting,
         columns=SPREAD_COLUMNS if problem.has_spread else FLAT_COLUMNS,
-        has_sets=goal.max_width > 1 and (problem.has_spread or len(problem.sequences.event) > len(problem.step_object)),
+        has_sets=goal.max_width > 1 and problem.has_sets,
         keeps_start=method == MINIMAL_WINDOWS or bool(has_upper_span),
         counts_itself=method in (OBJECTS, WINDOWS) or (method == MINIMAL_WINDOWS and is_exact),
     )
@@ -193,7 +196,7 @@ def _advance(goal: Goal, ground: Ground, shape: Shape, outlook: Outlook, scratch
             if not ground.counts_itself:
                 support = min(most, points_so_far) if support + other_support else 0
             if record(frontier, goal, length, support, other_support):
-                _add_sites(ground, shape, outlook.step_back, frontier, node)
+                _add_sites(ground, shape, frontier, node)
         if extensions:
             _push_extensions(ground, shape, tallies, frontier, node, extensions, frame, bound, points_so_far)
 
@@ -242,13 +245,10 @@ def _push_extensions(
 
 
 @helper
-def _add_sites(ground: Ground, shape: Shape, step_back: Ints, frontier: Frontier, node: Node) -> None:
+def _add_sites(ground: Ground, shape: Shape, frontier: Frontier, node: Node) -> None:
     """A match stands for those with an earlier start and, in a patient state, for those with a later end."""
     for at in range(node.end - ground.columns, node.begin - 1, -ground.columns):
         state, last = node.matches[at + STATE], node.matches[at + LAST] + 0
         if shape.automaton.accepting[state]:
-            first = last
-            for _ in range(frontier.path[node.length, pending.SIZE] - (ground.columns == FLAT_COLUMNS)):
-                first = step_back[first] + 0
             end = last_reachable(ground, shape, node.matches[at + START], last) if shape.is_patient[state] else last
-            add_site(frontier, max(first, shape.reach.table[SPAN_BEGIN, last]), end)
+            add_site(frontier, first_covered(ground, shape, frontier.path[node.length, pending.SIZE], last), end)

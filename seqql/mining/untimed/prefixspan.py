@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from seqql.kernel import Flags, Ints, helper, in_place_kernel
-from seqql.mining.depth_first import Advance, depth_first
+from seqql.mining.depth_first import Advance, Walk, depth_first
 from seqql.mining.frontier import (
     BEGIN,
     CANDIDATES,
@@ -80,7 +80,8 @@ def search(problem: Problem, goal: Goal, run: Run) -> Found:
         scratch = Scratch(tally, seen, entry, chosen, cursor, row_by_hash, by_match[:2], by_match[2], joining)
         return partial(_advance, goal, problem.hierarchy, shape, has_sets, has_outsiders, scratch)
 
-    return depth_first(new_kernel, root, frame, goal, problem.longest_object, run)
+    # Merged rows no longer say which objects they stand for.
+    return depth_first(new_kernel, root, frame, Walk(problem, goal._replace(keeps_sites=False), run))
 
 
 def _first_frame(problem: Problem, usable: Flags | None) -> tuple[Ints, Ints, bool]:
@@ -105,7 +106,7 @@ def _first_frame(problem: Problem, usable: Flags | None) -> tuple[Ints, Ints, bo
         2 + (problem.role[objects] == OUTSIDER),
         first_entry + point_start[objects + 1],
     )
-    has_sets = bool(np.diff(step_start).max(initial=0) > 1)
+    has_sets = bool(np.diff(step_start).max(initial=0) > 1)  # among the usable points
     entries = frame[first_entry:]
     np.left_shift(event.view(np.uint32), 1, out=entries)
     frame[first_entry - 1] = 1

@@ -11,7 +11,7 @@ from seqql.mining.spelling import DEAD, START, Speller
 from seqql.recognizer.problem import Problem, remembered
 from seqql.results.patterns.store import KIND_BITS, KIND_MASK, SPLIT
 
-MOST_CELLS = 5000  # states times classes; a larger table takes longer to build than it saves
+MOST_CELLS = 20_000  # classes times the sizes of all sets of states; a larger table takes longer to build than it saves
 CLASS_BITS = 62  # classes share bits beyond this, which only weakens the pruning
 
 
@@ -40,7 +40,7 @@ def _build(problem: Problem) -> ShapeTable | None:
     speller = Speller(problem)
     rows: list[list[list[int]]] = []
     while len(rows) < len(speller.state_sets):
-        if len(speller.state_sets) * classes > MOST_CELLS:
+        if sum(map(len, speller.state_sets)) * classes > MOST_CELLS:
             return None
         rows.append([[speller.target(len(rows), each, kind) for kind in range(SPLIT + 1)] for each in range(classes)])
     target, accepting = np.array(rows), speller.accepts(np.arange(len(rows)))

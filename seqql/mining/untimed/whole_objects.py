@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from seqql.mining.search import MAXIMAL, UNBOUNDED, Found, Goal
+from seqql.mining.search import MAXIMAL, Found, Goal
 from seqql.mining.uniform import countable
 from seqql.recognizer.problem import Problem
 from seqql.results.patterns.store import KIND_BITS, NEXT, Patterns
 
 
 def is_every_object_frequent(problem: Problem, goal: Goal) -> bool:
-    widest = int(np.diff(problem.sequences.step_start).max(initial=0)) if goal.condense == MAXIMAL else UNBOUNDED
-    is_whole_search = goal.lanes == 1 and goal.max_width >= widest and not len(problem.hierarchy.ancestors)
-    return goal.condense == MAXIMAL and goal.min_support == 1 and is_whole_search
+    if goal.condense != MAXIMAL or goal.min_support > 1 or goal.lanes > 1:
+        return False
+    return goal.max_width >= problem.most_at_one_step and not len(problem.hierarchy.ancestors)
 
 
 def whole_objects(problem: Problem) -> Found:

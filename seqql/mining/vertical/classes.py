@@ -13,7 +13,7 @@ import numpy as np
 
 from seqql.kernel import Ints, helper, in_place_kernel, int64
 from seqql.mining import frontier as pending
-from seqql.mining.depth_first import Advance, depth_first
+from seqql.mining.depth_first import Advance, Walk, depth_first
 from seqql.mining.frontier import (
     Frontier,
     add_site,
@@ -124,7 +124,7 @@ def _walk(
 
     root = np.zeros(pending.PENDING_COLUMNS, np.int64)
     try:
-        found = depth_first(new_kernel, root, np.zeros(0, np.int32), goal, problem.longest_object, run, post_filter)
+        found = depth_first(new_kernel, root, np.zeros(0, np.int32), Walk(problem, goal, run, post_filter))
     except Crowded:
         raise Crowded from None  # what it found first need not come first
     return replace(found, other_support=None)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqql.data.assembly import owners
 from seqql.recognizer.problem import Problem
 from seqql.results.patterns.store import KIND_BITS, NEXT, Patterns
 
@@ -19,5 +18,5 @@ class RarestFirst:
         self.problem = replace(problem, sequences=sequences._replace(event=ranks), of_sequences={}, of_query={})
 
     def restored(self, episodes: Patterns) -> Patterns:
-        keys = np.sort(owners(episodes.offsets).astype(np.int64) << 32 | self._event_of[episodes.events])
+        keys = np.sort(np.repeat(np.arange(len(episodes)), episodes.lengths) << 32 | self._event_of[episodes.events])
         return Patterns(episodes.offsets, ((keys & 0xFFFFFFFF) << KIND_BITS | NEXT).astype(np.int32))
