@@ -14,6 +14,7 @@ from tests.benchmarks.bench import Bench
 from tests.benchmarks.cluster import cluster
 from tests.benchmarks.costs import loading, session, startup
 from tests.benchmarks.episodes import episodes
+from tests.benchmarks.features import features
 from tests.benchmarks.formats import formats
 from tests.benchmarks.shapes import shapes
 from tests.benchmarks.streams import streams
@@ -25,6 +26,7 @@ SUITES = {
     "loading": loading,
     "formats": formats,
     "planner": against_strategies,
+    "features": features,
     "shapes": shapes,
     "episodes": episodes,
     "attributes": attributes,
