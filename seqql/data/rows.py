@@ -18,6 +18,7 @@ from seqql.data.numbers import Numbers, read_attribute
 from seqql.data.relations import Relation, relate
 from seqql.data.roles import mentions, naming_columns
 from seqql.data.sequences import Sequences
+from seqql.data.sql import identifier
 from seqql.data.strays import naming_strays, refuse_text_order
 from seqql.data.tables import Table
 from seqql.data.zones import zone_name
@@ -112,4 +113,6 @@ class Rows:
         table, roles = self.table, self.roles
         if roles.time and column == table.column(roles.time):
             return typed_cell(table, column, roles.time_format)
+        if table.types[column] in ("FLOAT", "DOUBLE"):  # to DuckDB, NaN is above every number
+            return f"CASE WHEN NOT isnan({identifier(column)}) THEN {identifier(column)} END"
         return (typed_name if column.casefold() in naming_columns(roles) else typed_cell)(table, column)

@@ -3,6 +3,7 @@
 import gzip
 import os
 import warnings
+import zlib
 from functools import partial
 from xml.parsers import expat
 
@@ -11,7 +12,7 @@ from tests.benchmarks.bench import best_of, check, isolated
 from tests.benchmarks.generated import clicks, duckdb_connection, literal, skewed, uniform
 from tests.benchmarks.report import print_table, seconds_text
 
-ROWS = 10**6
+ROWS = 500_000
 FEW_ROWS = 10**5  # for the formats that no one uses for large logs
 REPEATS = 2
 STEPS = "SELECT object, time, count(*) AS size, string_agg(event[6:], ' ') AS items FROM log GROUP BY ALL"
@@ -82,12 +83,14 @@ def write_files(folder, log):
     book.save(draft / "plain.xlsx")
     text = "".join("<trace>" + "\n".join(lines) + "</trace>" for lines in traces.values())
     (draft / "plain.xes.gz").write_bytes(gzip.compress(f"<log>{text}</log>".encode()))
+    with seqql.connect(draft / "stored.db") as database:
+        database.execute(f"CREATE OR REPLACE SEQUENCES log FROM {literal(draft / 'plain.csv')}")
     draft.rename(folder)
 
 
-def load(source, statement="DESCRIBE {}", tables=None):
+def load(source, statement="DESCRIBE {}", tables=None, path=None):
     """A new connection, so that nothing is loaded already."""
-    with seqql.connect(threads=2) as connection:
+    with seqql.connect(path, threads=2) as connection:
         for name, table in (tables or {}).items():
             connection.register(name, table)
         return len(connection.execute(statement.format(source)))
@@ -125,8 +128,8 @@ def sources(data):
     yield file("CSV, all quoted, with CRLF", "quoted.csv")
     yield file("CSV with accents", "accents.csv")
     yield file("CSV, 100,000 rows of 103 columns", "wide.csv")
-    yield file("CSV, a million objects", "objects.csv")
-    yield file("CSV, a million different events", "events.csv")
+    yield file("CSV, an object to a row", "objects.csv")
+    yield file("CSV, a different event in each row", "events.csv")
     yield file("CSV, 100,000 rows in 200 files", "many_csv/*/*.csv")
     yield file("CSV in gzip", "plain.csv.gz")
     yield file("TSV", "plain.tsv")
@@ -148,6 +151,7 @@ def sources(data):
     yield "SPMF of words", partial(load, "'words.spmf'"), *plain
     yield "Baskets", partial(load, "'plain.basket'"), *plain
     yield "A `SELECT` over CSV", partial(load, "(SELECT * FROM 'plain.csv' WHERE event != 'page_1')"), *plain
+    yield "Sequences in a database file", partial(load, "log", path="stored.db"), *plain
     yield "`CREATE SEQUENCES`", partial(load, "'plain.csv'", "CREATE SEQUENCES log FROM {}"), *plain
     yield (
         "xlsx, 100,000 rows",
@@ -176,7 +180,7 @@ def roles(_data):
         "`SPLIT`": ("'lists.csv' (SPLIT ' ')",),
         "Several columns in a role": ("'plain.csv' (OBJECT (object, event), EVENT (event, object))",),
         "`SESSION GAP`, with a `MATCH`": ("'plain.csv' (SESSION GAP 30 minutes)", "MATCH page_1 FROM {}"),
-        "A million different events, mined": ("'events.csv'", "MINE PATTERNS FROM {} WHERE length = 1 LIMIT 9"),
+        "A different event in each row, mined": ("'events.csv'", "MINE PATTERNS FROM {} WHERE length = 1 LIMIT 9"),
         "`DEFINE` on a number": ("'attributes.csv'", mine + " -> x DEFINE x AS price > 990"),
         "`DEFINE` on a time": ("'day_first.csv'", mine + " -> x DEFINE x AS hour(time) = 3"),
         "`avg` of a number": ("'attributes.csv'", mine + " WHERE avg(price) > 900"),
@@ -226,8 +230,8 @@ def survey(cases, data, only, folder):
 
 
 def formats(bench):
-    """Loading a million rows in each format and role, and writing a million patterns to each destination."""
-    folder = bench.cache / "formats"
+    """Loading 500,000 rows in each format and role, and writing a million patterns to each destination."""
+    folder = bench.cache / f"formats-{zlib.crc32(repr(FILES).encode()):08x}"
     if not folder.exists():
         isolated(write_files, folder, clicks(bench, ROWS))
     for cases, place in ((sources, folder), (roles, folder), (outputs, bench.scratch)):

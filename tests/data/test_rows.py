@@ -2,6 +2,7 @@ import operator
 from fractions import Fraction
 from itertools import product
 
+import pyarrow as pa
 import pytest
 
 from seqql import Error
@@ -68,6 +69,11 @@ def test_small_numbers_keep_their_digits_and_signs(bench):
 def test_labels_keep_their_spelling(rows):
     column, codes, names = rows.labels(Name("PRICE"))
     assert (column, codes.tolist(), names.tolist()) == ("price", [2, 0, -1, 1], ["10", "100", "9.5"])
+
+
+def test_nan_meets_no_condition(bench):
+    bench.database.register("log", pa.table({"event": ["a", "b"], "price": [float("nan"), 10.0]}))
+    assert bench.log("log", ["price"]).rows.holds("price > 9", None).tolist() == [False, True]
 
 
 def test_rows_of_lists(bench):
