@@ -87,10 +87,10 @@ def traffic(queries):
 
     rows = []
     with connected(2) as connect:
-        for (scheme, title), query in queries.items():
+        for scheme, title, query, wish in queries:
             with connect() as connection:
                 before = sent()
-                plan = "\n".join(connection.execute(f"EXPLAIN ANALYZE {query}")["plan"])
+                plan = "\n".join(connection.execute(f"SET cluster_scheme = '{wish}'; EXPLAIN ANALYZE {query}")["plan"])
                 megabytes = (sent() - before) / 1e6
             check(f"{scheme} on" in plan, f"{query} did not run under {scheme}")
             facts = (
@@ -138,14 +138,18 @@ def cluster(bench):
     if bench.only in "traffic":
         users, sequence = clicks(bench, 10**6), alarms(bench, 10**6)
         episodes = f"MINE SERIAL EPISODES FROM {sequence} WHERE length <= 3"
-        by_distinct = "COUNT BY DISTINCT OCCURRENCES HAVING support >= 1%"
-        queries = {
-            ("EVE-S", "50,000 objects"): f"MINE PATTERNS FROM {users} WHERE length <= 3 HAVING support >= 1%",
-            ("EVE-R", "WINDOWS, span 30"): f"{episodes} AND span <= 30 COUNT BY WINDOWS HAVING support >= 1%",
-            ("EVE-C", "MINIMAL WINDOWS, no span"): f"{episodes} COUNT BY MINIMAL WINDOWS HAVING support >= 20000",
-            ("EVE-C", "DISTINCT, no span"): f"{episodes} COUNT BY DISTINCT OCCURRENCES HAVING support >= 4%",
-            ("EVE-C", "DISTINCT, span 30"): f"{episodes} AND span <= 30 {by_distinct}",
-            ("EVE-C", "DISTINCT, span of a fifth"): f"{episodes} AND span <= 1000000 {by_distinct.replace('1%', '4%')}",
-            ("EVECAN", "50,000 objects"): f"MINE PATTERNS FROM {users} HAVING support >= 1%",
-        }
+        windows = f"{episodes} AND span <= 30 COUNT BY WINDOWS HAVING support >= 1%"
+        minimal = f"{episodes} COUNT BY MINIMAL WINDOWS HAVING support >= 20000"
+        distinct = "COUNT BY DISTINCT OCCURRENCES HAVING support >="
+        queries = [
+            ("EVE-S", "clicks", f"MINE PATTERNS FROM {users} WHERE length <= 3 HAVING support >= 1%", "auto"),
+            ("EVE-R", "WINDOWS, span 30", windows, "auto"),
+            ("EVE-R", "WINDOWS, span 30", windows, "EVE-R"),
+            ("EVE-C", "MINIMAL WINDOWS, no span", minimal, "auto"),
+            ("EVE-C", "MINIMAL WINDOWS, no span", minimal, "EVE-C"),
+            ("EVE-C", "DISTINCT, no span", f"{episodes} {distinct} 4%", "auto"),
+            ("EVE-C", "DISTINCT, span 30", f"{episodes} AND span <= 30 {distinct} 1%", "auto"),
+            ("EVE-C", "DISTINCT, a fifth of the log", f"{episodes} AND span <= 1000000 {distinct} 4%", "auto"),
+            ("EVECAN", "clicks", f"MINE PATTERNS FROM {users} HAVING support >= 1%", "auto"),
+        ]
         print_table(("Scheme", "Query", "Read by", "Patterns", "Rounds", "Moved"), isolated(traffic, queries))
