@@ -236,16 +236,19 @@ class Clauses(Shapes):
 
     def texts(self, query):
         """The columns of text."""
-        if query.target.endswith("RULES"):
-            return ["antecedent", "consequent"] + ["profile"] * bool(query.profile)
-        columns = query.shape.names if "all nodes" in self.features and query.target != "MATCH" else []
-        return columns + ["pattern"] * ("all nodes" not in self.features) + ["profile"] * bool(query.profile)
+        if "all nodes" in self.features:  # the reference prints a graph in a way of its own
+            columns = query.shape.names if query.target != "MATCH" else []
+        else:
+            columns = ["antecedent", "consequent"] if query.target.endswith("RULES") else ["pattern"]
+        return columns + ["profile"] * bool(query.profile) + ["class"] * bool(query.group_by)
 
     def having(self, query):
         def comparison():
             column, sign = self.pick(*self.measures(query)), self.pick(">=", "<=", ">", "<")
             if self.one_in(8):
-                return Compare(self.pick(*self.texts(query)), self.pick("!=", "=", sign), self.event().name)
+                column = self.pick(*self.texts(query))
+                text = {"class": "open", "profile": "job=clerk"}.get(column) or self.event().name
+                return Compare(column, self.pick("!=", "=", sign), text)
             if column in ("support", "length", "size", "width"):
                 return self.count_comparison(column)
             if column == "p_value":
