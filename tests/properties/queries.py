@@ -192,7 +192,7 @@ class Clauses(Shapes):
             left, sign = self.pick(*names), self.pick("<=", "=", "!=", ">", "<", ">=")
             others = [name for name in names if name != left] or names
             if self.one_in(4):
-                return NodeCondition("event", (left,), sign, (self.pick(*others),))
+                return NodeCondition("event", (left,), self.pick("=", "!="), (self.pick(*others),))
             right = self.pick((self.pick(*others),), (self.pick(*others),), (), tuple(others[:2]))
             return NodeCondition("price", (left,), sign, right, (2,) if not right or self.one_in(3) else ())
 
