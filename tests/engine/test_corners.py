@@ -52,3 +52,9 @@ def test_short_patterns_add_up_floats_in_a_long_object(function, bound):
 def test_more_nodes_than_points_are_not_tried_in_every_order():
     nodes = ", ".join(f"n{number}:a" for number in range(20))
     assert len(mine(f"MINE PATTERNS FROM log MATCHING ALL NODES {nodes}", [["a"] * 19] * 2)) == 0
+
+
+@pytest.mark.parametrize("strategy", ["cspade", "minepi"])
+def test_a_class_keeps_its_sets_when_most_steps_belong_to_others(strategy):
+    log = one_event_each(plan=["small", "small", "large"]).assign(object=[1, 1, 2])
+    assert mine(f"MINE PATTERNS FROM log WHERE width = 2 GROUP BY plan USING {strategy}", log)["pattern"] == ["(a, b)"]

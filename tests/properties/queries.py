@@ -55,7 +55,7 @@ CLASHES = {
     "match": {"serial", "having", "condense", "classes", "profile", "WINDOWS", *PAST_THE_REFERENCE},
     "multiset": {"episode rules"},
     "extreme times": {"calendar", *SIZES},
-    "long objects": {"parallel", "all nodes", "taxonomy", "dimensions"},
+    "long objects": {"taxonomy", "dimensions"},
     "crowded objects": {"dimensions"},
 }
 

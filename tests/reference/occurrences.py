@@ -1,7 +1,7 @@
 """Every occurrence that a query describes, listed one by one."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations, combinations_with_replacement, product
 
 from tests.reference.counting import window_bound
@@ -115,16 +115,27 @@ def serial_occurrences(query, sequence):
             yield Occurrence(sequence, sum(chain, ()), pattern, split)
 
 
+def neighbourhoods(query, sequence):
+    """Each point, and those after it that are near enough to share an occurrence with it."""
+    ms = window_bound(query)
+    for index, point in enumerate(sequence.points):
+        later = sequence.points[index + 1 :]
+        yield point, [other for other in later if not ms or ms.holds(point.moment, other.moment, query.log)]
+
+
 def parallel_occurrences(query, sequence):
-    for points in subsets(printed_order(sequence.points), 1, query.longest):
-        events = [point.event for point in points]
-        if not isinstance(query.shape, Multiset) or sorted(events) == sorted(query.shape.events):
-            yield Occurrence(sequence, points, ParallelEpisode(tuple((event,) for event in events)))
+    for earliest, later in neighbourhoods(query, sequence):
+        for others in subsets(later, most=query.longest - 1):
+            points = printed_order((earliest, *others))
+            events = [point.event for point in points]
+            if not isinstance(query.shape, Multiset) or sorted(events) == sorted(query.shape.events):
+                yield Occurrence(sequence, points, ParallelEpisode(tuple((event,) for event in events)))
 
 
 def graph_occurrences(query, sequence):
     graph, log = query.shape, query.log
 
+    @cache
     def link_holds(source, edge, target):
         is_ordered = source.moment < target.moment or (source.moment == target.moment and edge.admits_equal_times)
         return (
@@ -133,9 +144,12 @@ def graph_occurrences(query, sequence):
             and edge.reaches((source,), (target,), sequence, log)
         )
 
-    fitting = [[point for point in sequence.points if node.terms[0].fits(point, log)] for _, node in graph.nodes]
-    for points in product(*fitting):
+    def links_hold(points):
         point_of = dict(zip(graph.names, points, strict=True))
-        links = [(point_of[source], edge, point_of[target]) for source, edge, target in graph.links]
-        if len(set(points)) == len(points) and all(link_holds(*link) for link in links):
-            yield Occurrence(sequence, points, FilledGraph(tuple((point.event,) for point in points)))
+        return all(link_holds(point_of[source], edge, point_of[target]) for source, edge, target in graph.links)
+
+    for earliest, later in neighbourhoods(query, sequence):
+        fitting = [[point for point in (earliest, *later) if node.terms[0].fits(point, log)] for _, node in graph.nodes]
+        for points in product(*fitting):
+            if earliest in points and len(set(points)) == len(points) and links_hold(points):
+                yield Occurrence(sequence, points, FilledGraph(tuple((point.event,) for point in points)))
