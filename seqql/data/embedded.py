@@ -21,7 +21,7 @@ from seqql.data.roles import naming_columns
 from seqql.data.sql import literal
 from seqql.data.tables import Table
 from seqql.data.timeline import MICROSECONDS
-from seqql.errors import Place, QueryError
+from seqql.errors import Error, Place, QueryError
 from seqql.language.sources import File, Name, Select
 from seqql.language.timing import Duration, Scale
 from seqql.language.tokens import scan
@@ -38,6 +38,7 @@ SANDBOX_HIDDEN_FUNCTIONS = re.compile(
 CHANGING_FUNCTIONS = re.compile(
     r"(gen_)?random(_uuid)?|uuid(v\d)?|now|today|ago|age|(get_)?current_\w+|local(time|timestamp)|transaction_timestamp"
 )
+DEEPEST_SQL = 80
 ORDERINGS = re.compile(r"COMPARE_(LESS|GREATER)THAN\w*")
 
 
@@ -62,11 +63,11 @@ class Statement:
             statement = cls(engine, tree, select.parameters, select.place, find_table, _behind(tree, naming))
             statement._resolve(tree, frozenset())
         except RecursionError:
-            raise QueryError("the SQL is nested too deep", select.place) from None
+            raise _too_deep(select.place) from None
         return statement
 
     def sql(self) -> str:
-        return _printed(self.engine, self.tree)
+        return _printed(self.engine, self.tree, self.place)
 
     def is_repeatable(self) -> bool:
         """Whether the same tables always give the same rows."""
@@ -150,7 +151,7 @@ class Expression:
     def sql(self) -> str:
         tree = self.statement.tree
         alone = tree | {"node": tree["node"] | {"select_list": [self.node]}}
-        return "(" + _printed(self.statement.engine, alone).removeprefix("SELECT ") + ")"
+        return "(" + _printed(self.statement.engine, alone, self.statement.place).removeprefix("SELECT ") + ")"
 
     def values(self) -> dict[str, object]:
         return self.statement.values(self.node)
@@ -185,6 +186,8 @@ def _parsed(engine: Engine, sql: str, place: Place | None) -> Node:
         raise QueryError("SQL cannot hold a NUL character", place, "write chr(0)")
     [(serialized,)] = engine.rows("SELECT json_serialize_sql($sql)", {"sql": sql}, place)
     answer = json.loads(serialized)
+    if answer["error"] and "expression depth" in answer["error_message"]:
+        raise _too_deep(place)
     if answer["error"] and answer["error_type"] == "parser":
         raise QueryError(f"the SQL has a {answer['error_message'].removeprefix('a ')}", place)
     if answer["error"] or len(answer["statements"]) != 1:
@@ -192,9 +195,17 @@ def _parsed(engine: Engine, sql: str, place: Place | None) -> Node:
     return answer["statements"][0]
 
 
-def _printed(engine: Engine, tree: Node) -> str:
+def _printed(engine: Engine, tree: Node, place: Place | None) -> str:
     serialized = json.dumps({"error": False, "statements": [tree]})
-    return engine.rows("SELECT json_deserialize_sql($tree)", {"tree": serialized})[0][0]
+    try:
+        return engine.rows("SELECT json_deserialize_sql($tree)", {"tree": serialized}, place)[0][0]
+    except Error as error:
+        raise _too_deep(place) if "nesting depth" in error.reason else error from None
+
+
+def _too_deep(place: Place | None) -> QueryError:
+    hint = "each operator of a + b + c is a level: group the terms in brackets, and name subqueries in WITH"
+    return QueryError(f"the SQL is nested too deep: DuckDB takes about {DEEPEST_SQL} levels", place, hint)
 
 
 def _with_paths(sql: str, parameters: Parameters) -> str:

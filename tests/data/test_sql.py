@@ -91,6 +91,13 @@ def test_the_sandbox(bench, tmp_path, statement):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["kept.db", "secret.csv"]
 
 
+def test_sql_that_is_too_deep_is_named_as_such(db):
+    assert db.execute(f"SELECT {' + '.join('1' * 80)} AS n")["n"] == [80]
+    for terms in (200, 2000):
+        with pytest.raises(Error, match="nested too deep"):
+            db.execute(f"SELECT {' + '.join('1' * terms)}")
+
+
 def test_limits_reach_duckdb(db):
     with pytest.raises(LimitError, match="memory_limit"):
         db.execute("SET memory_limit = '20MB'; SELECT count(DISTINCT n::VARCHAR) FROM range(100000000) t(n)")
