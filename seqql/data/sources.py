@@ -18,7 +18,7 @@ from seqql.data.granularities import find_granularity
 from seqql.data.log import Log
 from seqql.data.origin import Origin
 from seqql.data.readers.files import Input, find_inputs, format_of
-from seqql.data.readers.formats import read_files
+from seqql.data.readers.formats import header_choice, read_files
 from seqql.data.readers.frames import is_frame, read_frame
 from seqql.data.readers.nested import Nested, is_list, read_lists
 from seqql.data.readers.spmf import read_spmf
@@ -149,7 +149,7 @@ class Sources:
                 return read_spmf(inputs, title, self._engine.run)
             return read_files(self._engine, inputs, title, file_format, roles, wanted)
 
-        header = frozenset(name.text.casefold() for name in wanted)
+        header = header_choice(inputs, file_format, roles, wanted)
         reading = file_format, roles.delimiter, roles.skip, roles.split, roles.encoding, header
         return self._kept_or_read(Key(self.folder, file.path, reading), inputs, read)
 

@@ -1,5 +1,7 @@
 import csv
 import io
+import os
+import threading
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -138,3 +140,14 @@ def test_a_header_that_lacks_a_role_is_refused_before_the_rows_are_read(bench):
         bench.csv("a,b\n1,2\n1,2\n1,2,3\n")
     with pytest.raises(Error, match=r"(?s)line 1: the line holds NUL bytes.*ENCODING"):
         bench.csv("event\na\n".encode("utf-16-le"))
+
+
+def test_other_roles_share_the_rows_of_a_file(bench):
+    by_event, by_time = bench.csv(PLAIN), bench.log("'log.csv' (EVENT time)")
+    assert by_event.rows.table is by_time.rows.table
+
+
+def test_a_pipe_is_a_file(bench):
+    os.mkfifo("log.csv")
+    threading.Thread(target=bench.write, args=("log.csv", PLAIN)).start()
+    assert bench.points("'log.csv'") == POINTS

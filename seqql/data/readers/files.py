@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -42,8 +43,8 @@ class Input:
     def is_compressed(self) -> bool:
         return is_compressed(self.path)
 
-    def open(self) -> IO[bytes] | gzip.GzipFile:
-        return gzip.open(self.path) if self.is_compressed else self.path.open("rb")
+    def open(self) -> IO[bytes]:
+        return self.path.open("rb")
 
     def chunks(self) -> Iterator[bytes]:
         with self._opened() as data:
@@ -81,7 +82,7 @@ class Input:
     def _opened(self) -> Iterator[Any]:
         try:
             with self.open() as data:
-                yield data
+                yield gzip.GzipFile(fileobj=data) if self.is_compressed else data
         except (OSError, EOFError, zlib.error) as error:
             raise DataError(f"cannot read {self.title}: {getattr(error, 'strerror', None) or error}") from None
 
@@ -93,6 +94,17 @@ class Input:
         except UnicodeError as error:
             line += chunk.count(b"\n", 0, getattr(error, "start", 0))
         return line
+
+
+class Pipe(Input):
+    """Standard input or a named pipe. It can be read only once, and readers look at a file's start before the rest."""
+
+    def open(self) -> IO[bytes]:
+        return io.BytesIO(self._content)
+
+    @cached_property
+    def _content(self) -> bytes:
+        return self.path.read_bytes()
 
 
 def gathered(chunks: Iterable[bytes], run: Run, title: str) -> bytearray:
@@ -190,7 +202,7 @@ def scratch_file(data: bytes | Iterable[bytes]) -> Iterator[str]:
 def _input(path: Path, title: str, encoding: str | None, lines_before: int) -> Input:
     status = path.stat()
     version = status.st_ino, status.st_mtime_ns, status.st_ctime_ns
-    return Input(path.absolute(), title, status.st_size, version, encoding, lines_before)
+    return (Pipe if path.is_fifo() else Input)(path.absolute(), title, status.st_size, version, encoding, lines_before)
 
 
 def _not_found(file: File, path: Path) -> DataError:

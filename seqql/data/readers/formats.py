@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import accumulate, product
 
 from seqql.data.engine import Engine
 from seqql.data.readers.basket import read_basket
 from seqql.data.readers.delimited import read_delimited
-from seqql.data.readers.files import Input
+from seqql.data.readers.files import Input, Pipe
 from seqql.data.readers.json_records import read_json
+from seqql.data.readers.layout import find_layout
 from seqql.data.readers.parquet import read_parquet
 from seqql.data.readers.spreadsheet import read_xlsx
 from seqql.data.readers.xes import read_xes
@@ -30,6 +31,17 @@ def read_files(
     table = tables[0] if len(tables) == 1 else _stacked(engine, tables, title)
     table.title = title
     return table
+
+
+def header_choice(files: Sequence[Input], file_format: str, roles: Roles, wanted: Sequence[Name]) -> Hashable:
+    """All that `wanted` decides about the rows, so that a file need not be read again for other roles."""
+    names, (file, *others) = [name.text for name in wanted], files
+    if others or file_format == "xlsx" or isinstance(file, Pipe):
+        return frozenset(map(str.casefold, names))
+    if file_format in ("csv", "tsv"):
+        dialect, _, *place = find_layout(file, roles, names, tabs_first=file_format == "tsv")
+        return dialect.delimiter, *place
+    return None
 
 
 def _read(
