@@ -66,6 +66,7 @@ class _Log:
         try:
             for chunk in self.file.utf8() if self.file.encoding else self.file.chunks():
                 self._parser.Parse(chunk)
+                run.reserve(64 * (len(self.lines) + len(self._codes) + len(self._path)), f"reading {self.file.title}")
                 run.check()
             self._parser.Parse(b"", True)
         except expat.ExpatError as error:
