@@ -18,7 +18,6 @@ from seqql.language.statements import Statement
 from seqql.printable import printable
 from seqql.results.result import Result
 from seqql.results.text_table import table_lines
-from seqql.runtime import Run
 from seqql.session.connection import Connection
 
 
@@ -68,11 +67,11 @@ class Console:
     def _show_file(self, result: Result) -> None:
         from seqql.session.copying import write
 
-        options = self.connection.options
         with tempfile.TemporaryDirectory(prefix="seqql-") as folder:
             path = Path(folder, "result")
             try:
-                write(result, path, self.format, Run(options.limits), options.escape_formulas)
+                with self._progress, self.connection.working() as (database, run):
+                    write(result, path, self.format, run, self.connection.options.escape_formulas, database)
             except OSError as fault:
                 raise DataError(f"cannot write the result by way of {folder}: {fault.strerror}") from None
             sys.stdout.flush()

@@ -98,7 +98,8 @@ TOPICS = {
     "select": (
         "Keep a result as a table, and query it in SQL.",
         "CREATE TABLE common AS (MINE PATTERNS FROM shop HAVING support >= 30%);\n"
-        "SELECT length, count(*) FROM common GROUP BY length ORDER BY length;",
+        "SELECT length, count(*) FROM common GROUP BY length ORDER BY length;\n"
+        "SELECT * FROM (MINE PATTERNS FROM shop LIMIT 50) WHERE pattern LIKE '%cart%';",
     ),
     "copy": (
         "Write a result as csv, tsv, json, jsonl, parquet, spmf or html.",

@@ -9,7 +9,7 @@ from lark import Token
 
 from seqql.errors import Error
 from seqql.language.binder.clauses import CLAUSES, spelt
-from seqql.language.binder.conditions import AGGREGATES, PATTERN_MEASURES
+from seqql.language.binder.where import AGGREGATES, PATTERN_MEASURES
 from seqql.language.columns import COLUMNS_OF
 from seqql.language.embedded import SQL_TERMINALS
 from seqql.language.parser import StatementParser, is_keyword

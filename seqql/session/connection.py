@@ -138,7 +138,8 @@ class Connection:
 
                 path = database.output_path(file)
                 chosen = file_format(file, stated_format)
-                copy_to(answer(body, database, run, new_job), path, chosen, run, self.options.escape_formulas)
+                result = answer(body, database, run, new_job)
+                copy_to(result, path, chosen, run, self.options.escape_formulas, database)
             case _:
                 return answer(statement, database, run, new_job)
         return Result({}, 0)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from seqql.data.database import Database
 from seqql.data.sql import identifier
-from seqql.errors import QueryError
 from seqql.language.conditions import Compare
 from seqql.language.printer import printed
 from seqql.language.query import Dependencies, Method, Query
@@ -80,8 +79,6 @@ def answer(statement: Statement | Name, database: Database, run: Run, new_job: N
             insert(statement, database, run)
         case Drop():
             database.drop(statement)
-        case _:
-            raise QueryError(f"cannot run a statement of the kind {type(statement).__name__}")
     return Result({}, 0)
 
 

@@ -77,3 +77,8 @@ def test_check_looks_past_parameters_that_are_not_given():
     assert check("MINE PATTERNS FROM $path (FORMAT $format) WHERE gap <= $wait") == []
     (error,) = check(MINE + "WHERE gap <= $wait HAVING suport >= $n")
     assert error.reason == "unknown column suport"
+
+
+def test_a_parameter_keeps_to_the_limit_on_digits():
+    with pytest.raises(QueryError, match="50 digits"):
+        statements(MINE + "MATCHING $event", {"event": 10**5000})

@@ -1,50 +1,33 @@
-"""`WHERE` and `HAVING`."""
+"""Conditions that compare columns: `HAVING`, and what `WHERE` shares with it."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
-from typing import Any, cast
 
-from seqql.errors import QueryError, did_you_mean
+from seqql.errors import QueryError
 from seqql.language.binder.comparisons import (
     bounds,
-    inequalities,
     is_negated,
     operand_of,
-    timing_limits,
-    upper_bounds,
 )
-from seqql.language.binder.shapes import ShapeBinder
-from seqql.language.binder.values import Quantity, Syntax, Values, chosen, keywords, token_within
+from seqql.language.binder.values import Quantity, Syntax, Values, chosen
 from seqql.language.columns import SHARE_OF, result_columns, text_columns
 from seqql.language.conditions import (
-    Absence,
-    Aggregate,
     And,
     Compare,
     Condition,
-    Contains,
-    NodeCondition,
     Not,
     Operator,
     Or,
 )
-from seqql.language.embedded import qualifiers
 from seqql.language.printer import printed
-from seqql.language.query import Method, Query, Target
-from seqql.language.shapes import AllNodes, Chain, Edge, Element, Event
+from seqql.language.query import Query, Target
+from seqql.language.shapes import AllNodes
 from seqql.language.sources import Name
-from seqql.language.timing import MEASURES, Limit, Measure
-from seqql.language.tokens import scan
+from seqql.language.timing import MEASURES
 
-PATTERN_MEASURES = ("length", "size", "width")
-AGGREGATES = ("sum", "avg", "min", "max", "median")
-
-_CONNECTIVES = ("conjunction", "disjunction", "negation", "grouped")
-_COMPARISONS = ("comparison", "mirrored", "between", "one_of")
+COMPARISON_RULES = ("comparison", "mirrored", "between", "one_of")
 _RATIOS = ("frequency", "other_frequency", "confidence", "coverage", "lift", "growth", "p_value")
 
 
@@ -60,7 +43,7 @@ class ConditionBinder(ABC):
     def condition(self, tree: Syntax) -> Condition:
         match tree.data:
             case "conjunction":
-                return _all_of(list(map(self.condition, tree.children)))
+                return all_of(list(map(self.condition, tree.children)))
             case "disjunction":
                 return Or(tuple(map(self.condition, tree.children)))
             case "negation":
@@ -72,15 +55,15 @@ class ConditionBinder(ABC):
     def compared(self, column: str, tree: Syntax) -> Condition:
         place = self.values.place(tree)
         parts = [Compare(*self.comparison(column, operator, value), place) for operator, value in bounds(tree)]
-        whole = Or(tuple(parts)) if tree.data == "one_of" else _all_of([*parts])
+        whole = Or(tuple(parts)) if tree.data == "one_of" else all_of([*parts])
         return Not(whole) if is_negated(tree) else whole
 
     def comparison(self, column: str, operator: Operator, syntax: Syntax) -> tuple[str, Operator, Fraction | str]:
-        return column, operator, _plain_number(column, self.values.quantity(syntax))
+        return column, operator, plain_number(column, self.values.quantity(syntax))
 
     def column_name(self, tree: Syntax) -> Name | None:
         """The name that a comparison tests, if it tests a plain name."""
-        if tree.data in _COMPARISONS and operand_of(tree).data == "column":
+        if tree.data in COMPARISON_RULES and operand_of(tree).data == "column":
             return self.values.name(operand_of(tree).children[0])
         return None
 
@@ -116,7 +99,7 @@ class HavingBinder(ConditionBinder):
         if column in SHARE_OF and 0 < quantity.amount < 1:
             hint = f"for a share, write {printed(quantity.amount * 100)}%"
             raise self.values.error(f"{column} is a count, and {printed(quantity.amount)} is not", syntax, hint)
-        return column, operator, _plain_number(column, quantity)
+        return column, operator, plain_number(column, quantity)
 
     def _text(self, column: str, operator: Operator, syntax: Syntax) -> str:
         minus, token, unit = syntax.children
@@ -129,8 +112,8 @@ class ColumnResolver:
     """The columns that HAVING and ORDER BY may name."""
 
     def __init__(self, query: Query) -> None:
-        has_elements = query.target is not Target.MATCHES and _has_elements(query)
-        columns = (*result_columns(query), *(("size", "width") if has_elements else ()))
+        has_sizes = query.target is not Target.MATCHES and has_elements(query)
+        columns = (*result_columns(query), *(("size", "width") if has_sizes else ()))
         self._columns = {column.casefold(): column for column in columns}
         if "lift" in self._columns:
             self._columns.setdefault("significance", "lift")
@@ -142,173 +125,16 @@ class ColumnResolver:
         return self._columns.get(name.text.casefold()) or chosen(name, self._columns.values(), "column")
 
 
-class WhereBinder(ConditionBinder):
-    """Sorts the parts of a WHERE into limits on occurrences, and conditions on the pattern."""
-
-    def __init__(self, shapes: ShapeBinder, query: Query) -> None:
-        super().__init__(shapes.values)
-        self._shapes = shapes
-        self._query = query
-        is_graph = isinstance(query.shape, AllNodes) and not query.shape.is_multiset
-        self._nodes = (
-            {node.name.casefold(): node.name for node in cast(AllNodes, query.shape).nodes} if is_graph else {}
-        )
-        self._is_parallel = not is_graph and not _has_elements(query)
-
-    def bind(self, tree: Syntax) -> Query:
-        limits: list[Limit] = []
-        antecedent_limits: list[Limit] = []
-        aggregates: list[Aggregate] = []
-        absences, node_conditions, conditions = [], [], []
-        for part in _conjuncts(tree):
-            match self._kind(part):
-                case "timing":
-                    limits += self._timing(part)
-                case "qualified":
-                    antecedent_limits += self._antecedent_span(part)
-                case "aggregate":
-                    aggregates += self._aggregates(part)
-                case "absence":
-                    absences.append(self._absence(part))
-                case "node_sql":
-                    node_conditions.append(self._node_condition(part))
-                case _:
-                    conditions.append(self.condition(part))
-        return replace(
-            self._query,
-            limits=tuple(limits),
-            antecedent_limits=tuple(antecedent_limits),
-            absences=tuple(absences),
-            aggregates=tuple(aggregates),
-            node_conditions=tuple(node_conditions),
-            where=_all_of(conditions),
-        )
-
-    def test(self, tree: Syntax) -> Condition:
-        if tree.data == "contains":
-            return self._contains(tree.children[0])
-        name = self.column_name(tree)
-        if name is None or self._kind(tree) == "timing":
-            hint = "OR and NOT are for length, size, width and CONTAINS"
-            raise self.values.error("a limit on occurrences can be joined only by AND", tree, hint)
-        if name.text.lower() not in PATTERN_MEASURES:
-            raise self._unknown(name)
-        if name.text.lower() != "length":
-            self._require_elements(name.text.lower(), tree)
-        return self.compared(name.text.lower(), tree)
-
-    def _unknown(self, name: Name) -> QueryError:
-        if name in ColumnResolver(self._query):
-            return QueryError(f"WHERE cannot test {name.text}", name.place, "a condition on the result goes in HAVING")
-        rows = "to filter rows, write FROM (SELECT * FROM ... WHERE ...), or DEFINE a symbol"
-        slip = did_you_mean(name.text, (*MEASURES, *PATTERN_MEASURES))
-        hint = f"{slip} Or, {rows}" if slip else rows
-        return QueryError(f"WHERE cannot test {name.text}", name.place, hint)
-
-    def _kind(self, tree: Syntax) -> str:
-        if all(test.data == "node_sql" for test in _tests(tree)):
-            return "node_sql"
-        name = self.column_name(tree)
-        if name and name.text.lower() in MEASURES:
-            return "timing"
-        return (operand_of(tree) if tree.data in _COMPARISONS else tree).data
-
-    def _timing(self, tree: Syntax) -> list[Limit]:
-        measure = cast(Measure, self.values.name(operand_of(tree).children[0]).text.lower())
-        if measure == "spread":
-            self._require_elements(measure, tree)
-        if measure == "gap":
-            self._refuse_if_parallel(measure, tree)
-        return timing_limits(self.values, measure, tree)
-
-    def _antecedent_span(self, tree: Syntax) -> list[Limit]:
-        if [word.lower() for word in operand_of(tree).children] != ["antecedent", "span"]:
-            raise self.values.error("expected antecedent.span, or node.column without spaces", operand_of(tree))
-        is_rule = self._query.target in (Target.RULES, Target.EPISODE_RULES)
-        if not is_rule or self._query.method is not Method.MINIMAL_WINDOWS:
-            raise self.values.error("antecedent.span is for rules that COUNT BY MINIMAL WINDOWS", tree)
-        return upper_bounds(self.values, timing_limits(self.values, "span", tree), "antecedent.span", tree)
-
-    def _aggregates(self, tree: Syntax) -> list[Aggregate]:
-        word, column = map(self.values.name, operand_of(tree).children)
-        function: Any = chosen(word, AGGREGATES, "aggregate")
-        self._refuse_if_parallel(function, tree)
-        return [
-            Aggregate(
-                function, column.text, operator, _plain_number(function, self.values.quantity(bound)), column.place
-            )
-            for operator, bound in inequalities(self.values, tree)
-        ]
-
-    def _absence(self, tree: Syntax) -> Absence:
-        self._refuse_if_parallel("NO", tree)
-        term, within, side = tree.children
-        reach = self.values.duration(within) if within else None
-        return Absence(self._shapes.term(term), "after" if keywords(side) == "after" else "before", reach)
-
-    def _node_condition(self, tree: Syntax) -> NodeCondition:
-        if not self._nodes:
-            hint = "name the nodes, as in MATCHING ALL NODES x:a -> y:b"
-            raise self.values.error("node.column can be compared only under ALL NODES", tree, hint)
-        for sql in (test.children[0] for test in _tests(tree)):
-            owners = [self.values.name(token_within(sql, x.start, x.end)) for x in qualifiers(list(scan(sql)))]
-            if not any(owner.text.casefold() in self._nodes for owner in owners):
-                chosen(owners[0], self._nodes.values(), "node")
-        return NodeCondition(self.values.spelling(tree), self.values.place(tree))
-
-    def _contains(self, tree: Syntax) -> Contains:
-        shape = self._shapes.shape(tree)
-        is_sequence = isinstance(shape, Chain) and all(edge == Edge() for edge in shape.edges)
-        elements = []
-        for part in cast(Chain, shape).parts if is_sequence else (shape,):
-            events = tuple(term for term in getattr(part, "terms", ()) if isinstance(term, Event))
-            if not events or part != Element(events):
-                hint = "join several with OR, or describe a shape in MATCHING"
-                raise self.values.error("CONTAINS takes a plain pattern, such as a -> (b, c)", tree, hint)
-            elements.append(tuple(dict.fromkeys(events)))
-        if sum(map(len, elements)) > 1:
-            self._require_elements("CONTAINS with several events", tree)
-        return Contains(tuple(elements))
-
-    def _require_elements(self, what: str, tree: Syntax) -> None:
-        self._refuse_if_parallel(what, tree)
-        if self._nodes:
-            raise self.values.error(f"{what} does not apply to ALL NODES, which has no elements", tree)
-
-    def _refuse_if_parallel(self, what: str, tree: Syntax) -> None:
-        if self._is_parallel:
-            hint = "only span, length and CONTAINS event do"
-            raise self.values.error(f"{what} does not apply to parallel episodes", tree, hint)
-
-
-def _plain_number(subject: str, quantity: Quantity) -> Fraction:
+def plain_number(subject: str, quantity: Quantity) -> Fraction:
     if quantity.unit:
         raise QueryError(f"{subject} compares with a plain number, without {quantity.unit[-1]}", quantity.place)
     return quantity.amount
 
 
-def _has_elements(query: Query) -> bool:
+def has_elements(query: Query) -> bool:
     return query.episodes != "parallel" and not isinstance(query.shape, AllNodes)
 
 
-def _all_of(parts: list[Condition]) -> Condition:
+def all_of(parts: list[Condition]) -> Condition:
     flat = [each for part in parts for each in (part.parts if isinstance(part, And) else (part,))]
     return flat[0] if len(flat) == 1 else And(tuple(flat))
-
-
-def _conjuncts(tree: Syntax) -> Iterator[Syntax]:
-    return _below(tree, ("conjunction", "grouped"))
-
-
-def _tests(tree: Syntax) -> Iterator[Syntax]:
-    return _below(tree, _CONNECTIVES)
-
-
-def _below(tree: Syntax, connectives: tuple[str, ...]) -> Iterator[Syntax]:
-    pending = [tree]
-    while pending:
-        tree = pending.pop()
-        if tree.data in connectives:
-            pending += reversed(tree.children)
-        else:
-            yield tree

@@ -7,12 +7,13 @@ from typing import Any
 
 from seqql.errors import QueryError
 from seqql.language.binder.clauses import clauses_by_kind, spelt
-from seqql.language.binder.conditions import ColumnResolver, HavingBinder, LengthBinder, WhereBinder
+from seqql.language.binder.conditions import ColumnResolver, HavingBinder, LengthBinder
 from seqql.language.binder.graphs import bind_graph, bind_multiset
 from seqql.language.binder.methods import bind_method, refuse_unfit_method
 from seqql.language.binder.shapes import ShapeBinder
 from seqql.language.binder.sources import bind_source
 from seqql.language.binder.values import Syntax, Values, chosen, keywords, refuse_repeats
+from seqql.language.binder.where import WhereBinder
 from seqql.language.columns import STREAM_COLUMNS, result_columns
 from seqql.language.conditions import ALWAYS
 from seqql.language.query import STRATEGIES, Batches, Dependencies, LastBatches, Period, Query, SortKey, Target

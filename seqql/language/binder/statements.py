@@ -36,13 +36,9 @@ from seqql.language.statements import (
 from seqql.language.timing import BUILT_IN_UNITS
 
 
-def bind_statement(values: Values, tree: Syntax) -> Statement:
+def bind_statement(values: Values, tree: Syntax) -> Any:
+    """A `Statement`. Inside another, the grammar admits only the kinds that the outer one takes."""
     return _BINDERS[tree.data](values, tree)
-
-
-def _body(values: Values, tree: Syntax) -> Any:
-    """A statement inside another. The grammar admits only the kinds that the outer one takes."""
-    return bind_statement(values, tree)
 
 
 def _create_sequences(values: Values, tree: Syntax) -> CreateSequences:
@@ -81,7 +77,7 @@ def _granularity(values: Values, tree: Syntax) -> Except | Every | Intervals:
 
 def _create_table(values: Values, tree: Syntax) -> CreateTable:
     or_replace, name, body = tree.children
-    return CreateTable(values.name(name), _body(values, body), bool(or_replace))
+    return CreateTable(values.name(name), bind_statement(values, body), bool(or_replace))
 
 
 def _create_stream(values: Values, tree: Syntax) -> CreateStream:
@@ -122,7 +118,7 @@ def _insert(values: Values, tree: Syntax) -> Insert:
 def _copy(values: Values, tree: Syntax) -> Copy:
     body, path, file_format = tree.children
     return Copy(
-        _body(values, body) if isinstance(body, Tree) else values.name(body),
+        bind_statement(values, body) if isinstance(body, Tree) else values.name(body),
         bind_file(values, path),
         values.text(file_format).lower() if file_format else None,
     )
@@ -131,7 +127,7 @@ def _copy(values: Values, tree: Syntax) -> Copy:
 def _explain(values: Values, tree: Syntax) -> Explain:
     mode, body = tree.children
     word = keywords(mode) if mode else None
-    return Explain(_body(values, body), analyze=word == "analyze", dot=word == "dot")
+    return Explain(bind_statement(values, body), analyze=word == "analyze", dot=word == "dot")
 
 
 def _drop(values: Values, tree: Syntax) -> Drop:

@@ -26,6 +26,7 @@ Syntax: TypeAlias = Any
 
 _QUANTITY = re.compile(rf"([-+]?{NUMBER})\s*(%|(?:{WORD}\s+){{0,2}}{WORD})?")
 _LONGEST_NUMBER = 50
+_TOO_LONG = f"this number is too large: the limit is {_LONGEST_NUMBER} digits"
 _LARGEST_WHOLE_NUMBER = 2**63 - 1
 _DAYS_IN = {"month": 30, "quarter": 90, "year": 365}
 
@@ -116,7 +117,10 @@ class Values:
         if name not in self.parameters:
             how = f"give it as --param {name}=VALUE, or in params from Python"
             raise self.error(f"{token} has no value", token, did_you_mean(name, self.parameters) or how)
-        return self.parameters[name]
+        value = self.parameters[name]
+        if isinstance(value, Fraction | int) and max(abs(value.numerator), value.denominator) >= 10**_LONGEST_NUMBER:
+            raise self.error(_TOO_LONG, token)
+        return value
 
     def _read_quantity(self, token: Token, place: Place) -> Quantity:
         value = self._parameter(token) if token.type == "PARAMETER" else unquoted(token)
@@ -130,7 +134,7 @@ class Values:
             raise QueryError(f"{what} is not a number or a duration", place)
         digits, _, exponent = found[1].lower().partition("e")
         if len(found[1]) > _LONGEST_NUMBER or len(digits) + abs(int(exponent or 0)) > _LONGEST_NUMBER:
-            raise QueryError(f"this number is too large: the limit is {_LONGEST_NUMBER} digits", place)
+            raise QueryError(_TOO_LONG, place)
         amount = Fraction(int(found[1])) if found[1].isdigit() else Fraction(found[1])  # the first is far quicker
         return Quantity(amount, tuple((found[2] or "").lower().split()), place)
 
