@@ -47,7 +47,7 @@ from seqql.recognizer.sites import Sites
 # one starts.
 SITES_HOLDING, SITES_STARTING = 6, 7
 NO_LIMIT = 2**62
-LOOK_AHEAD = 3  # sites
+LOOK_AHEAD = 3  # sites, or postings
 
 
 class Objects(NamedTuple):
@@ -91,7 +91,7 @@ def count_patterns(
         reached = 0
         while fit != MISFIT and rows < batch.row_limit and not judge.stop[0]:
             site, first_step, last_step = _next_stretch(
-                objects, sites, site, sites_end, reached, method == WINDOWS, scene.step, slots, length
+                objects, sites, site, sites_end, reached, method == WINDOWS, scene, slots, length
             )
             if site == sites_end:
                 break
@@ -154,7 +154,7 @@ def _next_stretch(
     sites_end: int,
     reached: int,
     whole_objects: bool,
-    step: Ints,
+    scene: Scene,
     slots: Ints,
     length: int,
 ) -> tuple[int, int, int]:
@@ -163,7 +163,7 @@ def _next_stretch(
     Returns the site and the part's first and last steps, and leaves OBJECT_LOW at its postings. Windows can be shared
     between sites, so they are counted in whole objects.
     """
-    slot, agreeing, first, last = length - 1, 0, 0, 0
+    step, slot, agreeing, first, last = scene.step, length - 1, 0, 0, 0
     while agreeing < length:
         if agreeing == 0:
             site = skip_to(sites[:, 1], site, sites_end, reached)
@@ -183,6 +183,7 @@ def _next_stretch(
             slot, agreeing = slot - 1 if slot else length - 1, agreeing + 1
         else:
             reached, agreeing = step[posting] + 0, 0
+            _look_ahead(objects, scene, step[min(posting + LOOK_AHEAD, len(step) - 1)])
     return site, first, last
 
 
