@@ -87,6 +87,7 @@ class ClusterJob(Job):
     def search(self, plan: Plan, compiled: Compiled, role: Ints, goal: Goal) -> Found:
         if self._stays_here:
             return super().search(plan, compiled, role, goal)
+        goal = goal._replace(keeps_sites=False)  # they would be a piece's own steps
         return Route(self._situation, self._choice(compiled), plan, compiled).search(role, goal)
 
     def count(self, compiled: Compiled, role: Ints, patterns: Patterns, among: int = MEMBER) -> Ints:
