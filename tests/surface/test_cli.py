@@ -206,3 +206,10 @@ def test_pygments_knows_the_language():
 def test_standard_streams_that_are_closed_or_endless(command, status, printed):
     done = subprocess.run(command, shell=True, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (status, printed, "")
+
+
+@pytest.mark.filterwarnings("error::seqql.QueryWarning")
+def test_compile_runs_a_query_of_each_kind(capfd):
+    assert main(["compile"]) == 0
+    output, messages = capfd.readouterr()
+    assert output == "" and "dependencies" in messages
