@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import closing, nullcontext
 from pathlib import Path
 
 from seqql.data import export
@@ -27,17 +26,13 @@ def file_format(file: File, stated: str | None) -> str:
     return name
 
 
-def copy_to(
-    result: Result, path: Path, format: str, run: Run, escape_formulas: bool, database: Database | None = None
-) -> None:
+def copy_to(result: Result, path: Path, format: str, run: Run, escape_formulas: bool, database: Database) -> None:
     with replacing(path) as draft:
         write(result, draft, format, run, escape_formulas, database)
         run.check()
 
 
-def write(
-    result: Result, path: Path, format: str, run: Run, escape_formulas: bool, database: Database | None = None
-) -> None:
+def write(result: Result, path: Path, format: str, run: Run, escape_formulas: bool, database: Database) -> None:
     if format == "spmf":
         from seqql.results.spmf import spmf_bytes
 
@@ -47,5 +42,4 @@ def write(
 
         path.write_text(page(result, title=path.stem), encoding="utf-8")
     else:
-        with nullcontext(database) if database else closing(Database()) as writer:
-            writer.export(result, path, format, run, escape_formulas)
+        database.export(result, path, format, run, escape_formulas)
