@@ -37,6 +37,14 @@ def typed_name(table: Table, column: str) -> str:
     return text if typed == text or table.first(text, f"{text} IS NOT NULL AND ({is_kept}) IS NOT TRUE") else typed
 
 
+def typed_for_storage(table: Table, column: str) -> str:
+    """The same for a column that may be events one day: it stays text if two of its spellings would be one number."""
+    typed, cell = typed_cell(table, column), value_text(table, column)
+    is_fraction = typed.endswith("::DOUBLE") or "::DECIMAL(" in typed
+    merges = is_fraction and table.aggregate(f"count(DISTINCT {typed}) < count(DISTINCT {cell})")[0]
+    return identifier(column) if merges else typed
+
+
 def select_with(table: Table, cells: Mapping[str, str]) -> str:
     """The whole table, with this SQL in place of some columns."""
     values = (cells.get(column, identifier(column)) for column in table.types)

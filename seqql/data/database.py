@@ -160,7 +160,7 @@ class Database:
         self.require_free("table", name, replace)
         entry = Entry("table", name.text, None)
         if isinstance(body, Select):
-            with self._sources.statement(body) as statement:
+            with self._sources.statement(body, is_stored=True) as statement:
                 self._catalog.put(entry, statement.sql(), statement.values(), body.place)
         else:
             with self._engine.viewing(ArrowStream(body)) as view:

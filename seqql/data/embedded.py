@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from seqql.data.column_types import select_with, typed_cell, typed_name
+from seqql.data.column_types import select_with, typed_cell, typed_for_storage, typed_name
 from seqql.data.engine import Engine
 from seqql.data.roles import naming_columns
 from seqql.data.sql import literal
@@ -52,15 +52,28 @@ class Statement:
     place: Place | None
     find_table: TableFinder
     naming: set[str]
+    is_stored: bool
     tables: list[Table] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        selected = {id(item) for node in descendants(self.tree) for item in node.get("select_list", ())}
+        operands = (node for node in descendants(self.tree) if "column_names" in node and id(node) not in selected)
+        self._computed_with = {node["column_names"][-1].casefold() for node in operands if node["column_names"]}
+
     @classmethod
-    def parse(cls, engine: Engine, select: Select, find_table: TableFinder, naming: Iterable[str] = ()) -> Statement:
+    def parse(
+        cls,
+        engine: Engine,
+        select: Select,
+        find_table: TableFinder,
+        naming: Iterable[str] = (),
+        is_stored: bool = False,
+    ) -> Statement:
         """`naming` holds the result columns that will name objects or events."""
         sql = _with_paths(select.sql, select.parameters)
         try:
             tree = _parsed(engine, sql, select.place)
-            statement = cls(engine, tree, select.parameters, select.place, find_table, _behind(tree, naming))
+            statement = cls(engine, tree, select.parameters, select.place, find_table, _behind(tree, naming), is_stored)
             statement._resolve(tree, frozenset())
         except RecursionError:
             raise _too_deep(select.place) from None
@@ -120,12 +133,17 @@ class Statement:
         for warning in table.warnings:
             self.engine.run.warn(warning)
         alias = node["alias"] or (PurePath(written).name.partition(".")[0] if is_file else written)
-        naming = self.naming | naming_columns(table.implied_roles)
-        cells = {name: (typed_name if name.casefold() in naming else typed_cell)(table, name) for name in table.types}
+        cells = {name: self._typed(table, name) for name in table.types}
         subquery = _parsed(self.engine, f"FROM ({select_with(table, cells)})", self.place)["node"]["from_table"]
         subquery |= {"alias": alias, "column_name_alias": node["column_name_alias"], "sample": node["sample"]}
         node.clear()
         node |= subquery
+
+    def _typed(self, table: Table, column: str) -> str:
+        if column.casefold() in self.naming | naming_columns(table.implied_roles):
+            return typed_name(table, column)
+        is_only_copied = self.is_stored and column.casefold() not in self._computed_with
+        return (typed_for_storage if is_only_copied else typed_cell)(table, column)
 
 
 @dataclass

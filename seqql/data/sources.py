@@ -88,11 +88,11 @@ class Sources:
         return self.table(Source(table))
 
     @contextmanager
-    def statement(self, select: Select, naming: Iterable[str] = ()) -> Iterator[Statement]:
+    def statement(self, select: Select, naming: Iterable[str] = (), is_stored: bool = False) -> Iterator[Statement]:
         if self._engine.allow_files:
             # Only a call such as read_csv('x') needs this: we open the other files ourselves.
             self._engine.execute(f"SET file_search_path = {literal(str(self.folder or ''))}")
-        statement = Statement.parse(self._engine, select, self.find_table, naming)
+        statement = Statement.parse(self._engine, select, self.find_table, naming, is_stored)
         with naming_strays(statement.tables, select.sql, select.place):
             yield statement
 

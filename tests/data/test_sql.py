@@ -121,6 +121,16 @@ def test_events_keep_their_spelling_through_a_select(bench):
     assert bench.points(source) == [("1", 1, "250.1"), ("2", 1, "250.10"), ("10", 1, "401")]
 
 
+def test_a_stored_table_merges_no_spellings_unless_it_computes_with_them(db, tmp_path):
+    path = tmp_path / "codes.csv"
+    path.write_text("code,price,dose\n250.1,2.5,1.0\n250.10,10,1\n")
+    db.execute("CREATE TABLE t AS (SELECT code, price, dose FROM $path WHERE dose > 0)", params={"path": str(path)})
+    assert db.execute("SELECT code, price > 9 AS dear, dose + 1 AS more FROM t").to_dicts() == [
+        {"code": "250.1", "dear": False, "more": 2},
+        {"code": "250.10", "dear": True, "more": 2},
+    ]
+
+
 def test_ctrl_c_reaches_duckdb_while_it_makes_a_table(db):
     db.execute("SELECT 1")
     threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
