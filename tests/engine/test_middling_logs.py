@@ -1,5 +1,7 @@
 """Logs past the reference's reach, where the searches take their paths for large inputs and must still agree."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -57,3 +59,12 @@ def test_a_few_long_objects(shape, method):
         log = skewed_log(np.random.default_rng(seed), 2, 1500, 6, 900)
         query = f"PATTERNS FROM log {shape} WHERE span <= {[7, 400][seed % 2]} AND length <= 3 COUNT BY {method}"
         assert assert_strategies_agree(log, f"{query} HAVING support >= 40", "tag")
+
+
+def test_more_occurrences_than_one_batch_of_sites_holds():
+    tables = {"log": skewed_log(np.random.default_rng(0), 3, 120_000, 8, 150_000)}
+    clauses = "WHERE gap <= 4 COUNT BY DISTINCT OCCURRENCES"
+    listed = Counter(seqql.query(f"MATCH _{{2,3}} FROM log {clauses}", tables=tables)["pattern"])
+    for strategy in ("prefixspan", "tag"):
+        mined = seqql.query(f"MINE PATTERNS FROM log MATCHING _{{2,3}} {clauses} USING {strategy}", tables=tables)
+        assert dict(zip(mined["pattern"], mined["support"], strict=True)) == listed

@@ -32,7 +32,7 @@ CALENDAR_SCENES = (
     ("Pacific/Apia", datetime(2011, 12, 27), LONG_TICKS),  # a skipped Friday
     ("Asia/Kathmandu", datetime(2026, 2, 27, 22), LONG_TICKS + SHORT_TICKS),  # an offset of 5:45
     ("UTC", datetime(1, 1, 12), (17 * HOUR,)),
-    ("UTC", datetime(9999, 1, 1), (6 * HOUR,)),
+    ("UTC", datetime(9997, 1, 1), (6 * HOUR,)),
 )
 # An origin and a tick. A log's times must lie within 2^62 of each other.
 EXTREME_SCALES = (

@@ -7,74 +7,18 @@ from math import inf
 from hypothesis import strategies as st
 
 from tests.properties.choosers import HypothesisChooser
-from tests.properties.logs import PAST_THE_REFERENCE, SIZES, World
-from tests.properties.shapes import Shapes
-from tests.reference.conditions import (
-    Absence,
-    Aggregate,
-    Among,
-    Between,
-    Compare,
-    Contains,
-    Junction,
-    NodeCondition,
-    Not,
-)
+from tests.properties.conditions import Conditions
+from tests.properties.features import METHODS, SHAPES, are_compatible, drawn_features
+from tests.properties.logs import World
 from tests.reference.counting import window_bound
 from tests.reference.dependencies import Dependencies
-from tests.reference.patterns import Pattern
 from tests.reference.query import Query
 from tests.reference.shapes import ANY_PATTERN, ANY_RULE
-from tests.reference.timing import Limit, Table
-
-METHODS = ("WINDOWS", "MINIMAL WINDOWS", "OVERLAPPING OCCURRENCES", "DISTINCT OCCURRENCES")
-SHAPES = {"shapes", "edges", "define", "any path"}
-FEATURES = (
-    *("gap", "span", "spread", "then", "steps", "calendar", "granularities", "absence", "aggregates", "where"),
-    *("shapes", "edges", "define", "any path", "all nodes", "node conditions", "serial", "parallel"),
-    *("methods", "having", "condense", "order", "limit", "rules", "episode rules", "match"),
-    *("classes", "taxonomy", "dimensions", "profile", "sessions", "multiset", "short patterns"),
-    *("extreme times", "odd durations"),
-)
-NEEDS = {
-    "node conditions": {"all nodes"},
-    "STARTS": {"all nodes"},
-    "multiset": {"parallel"},
-    "odd durations": {"span"},
-    "long objects": {"span"},
-    "long": {"methods"},
-    "crowded objects": {"short patterns"},
-    "many terms": {"many events", "shapes", "short patterns"},
-}
-# What cannot join a feature: the language forbids it, or the reference would be too slow.
-CLASHES = {
-    "parallel": {*SHAPES, "all nodes", "serial", "rules", "gap", "spread", "absence", "aggregates"},
-    "all nodes": {"shapes", "any path", "serial", "rules", "episode rules", "spread"},
-    "rules": {"any path", "serial", "episode rules", "match", "condense", "OVERLAPPING OCCURRENCES"},
-    "episode rules": {*SHAPES, *METHODS[2:], "match", "condense", "spread", "absence", "aggregates"},
-    "match": {"serial", "having", "condense", "classes", "profile", "WINDOWS", *PAST_THE_REFERENCE},
-    "multiset": {"episode rules"},
-    "extreme times": {"calendar", *SIZES},
-    "long objects": {"taxonomy", "dimensions"},
-    "crowded objects": {"dimensions"},
-}
-
-
-def with_needs(features):
-    return set(features).union(*(NEEDS.get(feature, ()) for feature in features))
-
-
-def are_compatible(features):
-    return not any(features & CLASHES.get(feature, set()) for feature in features)
+from tests.reference.timing import Limit
 
 
 def drawn_query(chooser, certain, extras):
-    """A query with the `certain` features, and up to `extras` others."""
-    features = with_needs(certain)
-    for extra in chooser.several(lambda: chooser.pick(*FEATURES), 0, extras):
-        if are_compatible(more := features | with_needs([extra])):
-            features = more
-    return Clauses(World(chooser, features)).query()
+    return Clauses(World(chooser, drawn_features(chooser, certain, extras))).query()
 
 
 @st.composite
@@ -82,7 +26,7 @@ def queries(draw, certain, extras):
     return drawn_query(HypothesisChooser(draw), certain, extras)
 
 
-class Clauses(Shapes):
+class Clauses(Conditions):
     def query(self):
         has = self.features.__contains__
         method = self.method()
@@ -173,104 +117,6 @@ class Clauses(Shapes):
         width = window_bound(query).duration.elapsed
         strides = [self.world.elapsed(ticks) for ticks in (1, 2, 3, Fraction(3, 2)) if ticks * self.world.tick <= width]
         return self.pick(*[None, None] * (width >= 1), *strides)
-
-    def absence(self):
-        """The language does not say what a hole does to `WITHIN`."""
-        within = replace(self.duration(2, 1, 0), strict=False)
-        is_open = self.one_in(3) or isinstance(within.unit, Table)
-        return Absence(self.term(), self.pick("AFTER", "BEFORE"), None if is_open else within)
-
-    def aggregate(self):
-        function = self.pick("sum", "avg", "min", "max", "median")
-        value = (
-            self.pick(3, 5, 1, 8, 0, -1) if function == "sum" else self.pick(2, 3, 1, Fraction(5, 2), Fraction(1, 4))
-        )
-        return Aggregate(function, "price", self.pick("<=", ">=", "<", ">", "="), value)
-
-    def node_condition(self, names):
-        def comparison():
-            left, sign = self.pick(*names), self.pick("<=", "=", "!=", ">", "<", ">=")
-            others = [name for name in names if name != left] or names
-            if self.one_in(4):
-                return NodeCondition("event", (left,), self.pick("=", "!="), (self.pick(*others),))
-            right = self.pick((self.pick(*others),), (self.pick(*others),), (), tuple(others[:2]))
-            return NodeCondition("price", (left,), sign, right, (2,) if not right or self.one_in(3) else ())
-
-        return self.combined(comparison)
-
-    def combined(self, comparison):
-        kind = self.pick("alone", "alone", "alone", "OR", "NOT", "AND")
-        if kind == "alone":
-            return comparison()
-        return Not(comparison()) if kind == "NOT" else Junction(kind, (comparison(), self.combined(comparison)))
-
-    def pattern_condition(self):
-        def element():
-            events = {self.event() for _ in range(self.pick(1, 1, 1, 2))}
-            return tuple(sorted(events, key=lambda event: event.order))
-
-        def comparison():
-            is_sequence = not self.features & {"parallel", "all nodes"}
-            if self.one_in(2):
-                return Contains(Pattern(self.several(element, 1, 2) if is_sequence else (element()[:1],)))
-            return self.count_comparison(self.pick("length", "size", "width") if is_sequence else "length")
-
-        return self.combined(comparison)
-
-    def count_comparison(self, column):
-        count = self.pick(2, 3, 1)
-        if self.one_in(5):
-            return self.pick(Between(column, count, count + 1), Among(column, (count, count + 2)))
-        return Compare(column, self.pick("<=", ">=", "=", "<", ">", "!="), count)
-
-    def measures(self, query):
-        """The numeric columns that `HAVING` and `ORDER BY` may name."""
-        columns = ["support", "frequency"] + ["size", "width"] * (not self.features & {"parallel", "all nodes"})
-        if query.target.endswith("RULES"):
-            columns += ["confidence", "lift", "coverage"] if query.target == "RULES" else ["confidence"]
-        else:
-            columns += ["length"]
-        if query.group_by:
-            columns += ["growth", "other_frequency"] + ["p_value"] * (query.method == "OBJECTS")
-        return columns
-
-    def texts(self, query):
-        """The columns of text."""
-        if "all nodes" in self.features:  # the reference prints a graph in a way of its own
-            columns = query.shape.names if query.target != "MATCH" else []
-        else:
-            columns = ["antecedent", "consequent"] if query.target.endswith("RULES") else ["pattern"]
-        return columns + ["profile"] * bool(query.profile) + ["class"] * bool(query.group_by)
-
-    def having(self, query):
-        def comparison():
-            column, sign = self.pick(*self.measures(query)), self.pick(">=", "<=", ">", "<")
-            if self.one_in(8):
-                column = self.pick(*self.texts(query))
-                text = {"class": "open", "profile": "job=clerk"}.get(column) or self.event().name
-                return Compare(column, self.pick("!=", "=", sign), text)
-            if column in ("support", "length", "size", "width"):
-                return self.count_comparison(column)
-            if column == "p_value":
-                return Compare(column, sign, Fraction(537, 1000))
-            percent = self.pick(50, 20, 100, 0)
-            return self.pick(Compare(column, sign, Fraction(percent, 100)), Compare(column, sign, percent, True))
-
-        least = self.pick(2, 2, 2, 3) if not self.features & {"many objects", "long objects"} else self.pick(9, 4, 2)
-        percent = self.pick(50, 34, 10) if query.method == "OBJECTS" else self.pick(10, 30)
-        thresholds = [Compare("support", ">=", least), Compare("support", ">", least)]
-        thresholds += [Compare("support", ">=", percent, is_percent=True), thresholds[0]]
-        is_selective = self.features & {*SHAPES, "all nodes", "classes"}
-        has_threshold = "match" not in self.features and (self.one_in(4) if is_selective else not self.one_in(3))
-        conditions = (self.pick(*thresholds),) if has_threshold else ()
-        return conditions + ((self.combined(comparison),) if "having" in self.features else ())
-
-    def order(self, query):
-        if query.target == "MATCH":
-            columns = ["start", "end", "object", "times", *self.texts(query)]
-        else:
-            columns = ["support", "support", *self.measures(query), *self.texts(query)]
-        return tuple({self.pick(*columns): not self.one_in(3) for _ in range(self.pick(1, 2))}.items())
 
 
 @st.composite

@@ -27,17 +27,14 @@ class Relations:
     def __init__(self, query, connections, most_rows):
         self.connections, self.log = connections, query.log
         self.events = {str(point.event): point.event for each in self.log.sequences for point in each.points}
-        self.is_parallel = query.target.startswith("PARALLEL")
-        self.kind = (
-            ParallelEpisode if self.is_parallel else FilledGraph if isinstance(query.shape, AllNodes) else Pattern
-        )
+        self.is_parallel, self.is_graph = query.target.startswith("PARALLEL"), isinstance(query.shape, AllNodes)
+        self.kind = ParallelEpisode if self.is_parallel else FilledGraph if self.is_graph else Pattern
         bare = replace(query, condense="", where=(), having=(), order=(), limit=None)
-        best = self.by_class(query, self.run(replace(bare, limit=most_rows)))
-        floor = Compare(
-            "support", ">", max((rows[-1]["support"] for rows in best if len(rows) == most_rows), default=0)
-        )
+        self.best = self.by_class(query, self.run(replace(bare, limit=most_rows)))
+        cut_at = [rows[-1]["support"] for rows in self.best if len(rows) == most_rows]
+        floor = Compare("support", ">", max(cut_at, default=0))
         self.query, self.plain = replace(query, having=(floor, *query.having)), replace(bare, having=(floor,))
-        self.best, self.rows = best, self.run(self.plain)
+        self.rows = self.run(self.plain)
 
     def check(self):
         self.every_plan_filters_the_plain_answer()
@@ -110,7 +107,7 @@ class Relations:
         disguised = replace(
             with_names(query, renamed), log=replace(log, rows=rows, taxonomy=taxonomy, known_lineages={})
         )
-        nodes = query.shape.names if self.kind is FilledGraph else ()
+        nodes = query.shape.names if self.is_graph else ()
         expected = [
             {
                 column: respelt(cell) if column in SPELT_COLUMNS else cell

@@ -1,5 +1,6 @@
 """Every feature, alone and mixed with others, gives the reference's answer under every plan."""
 
+from dataclasses import replace
 from zlib import crc32
 
 import pytest
@@ -7,9 +8,11 @@ from hypothesis import HealthCheck, assume, given, seed, settings
 
 from tests.properties.choosers import SeededChooser
 from tests.properties.comparison import hold_to_reference, reproducible, reproduction, set_up
+from tests.properties.features import METHODS
 from tests.properties.hunt import SEED, scaled
-from tests.properties.queries import METHODS, dependencies, drawn_query, queries
+from tests.properties.queries import dependencies, drawn_query, queries
 from tests.reference.answers import answer
+from tests.reference.conditions import Compare
 from tests.reference.dependencies import Dependencies
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -34,11 +37,7 @@ MIXED = (
     *("having", "condense, gap", "condense, methods", "limit", "limit, order, methods", "limit, condense"),
     *("rules", "rules, edges, methods", "rules, MINIMAL WINDOWS", "episode rules", "episode rules, parallel"),
     *("match, edges", "match, methods", "classes", "taxonomy", "dimensions", "profile"),
-    *(
-        "long objects, methods",
-        "many objects",
-        "crowded objects, methods",
-    ),
+    *("long objects, methods", "many objects"),
     *("sessions", "multiset", "extreme times, span", "odd durations"),
 )
 
@@ -91,6 +90,18 @@ def test_strategies_answer_what_they_promise(features, connections):
 @pytest.mark.parametrize("features", MIXED)
 def test_features_alone_and_with_others(features, connections):
     for_examples(queries(features.split(", "), extras=3), 6, features, checker(connections))
+
+
+@pytest.mark.parametrize("features", ["gap", "span, spread", "parallel", "all nodes"])
+def test_no_bound_prunes_a_pattern_that_just_reaches_the_threshold(features, connections):
+    def tightened(query):
+        supports = sorted(row["support"] for row in answer(replace(query, condense="", having=())))
+        return replace(query, having=(Compare("support", ">=", supports[-len(supports) // 4] if supports else 1),))
+
+    mined = queries(["crowded objects", "methods", *features.split(", ")], 2).filter(
+        lambda each: each.target != "MATCH"
+    )
+    for_examples(mined.map(tightened), 4, f"tight {features}", checker(connections))
 
 
 def test_many_features_at_once(connections):
