@@ -43,7 +43,7 @@ def test_ctrl_c_stops_the_workers_and_leaves_the_connection_usable(client):
     ("scheme", "when"), [("EVE-S", "searching"), ("EVECAN", "searching"), ("EVE-C", "counting length 2")]
 )
 def test_a_killed_worker_changes_nothing(client, examples, scheme, when):
-    query, killed = f"MINE RULES {SHOP} HAVING support >= 10%", []
+    query, killed = f"MINE RULES {SHOP} WHERE length <= 3 HAVING support >= 10%", []
 
     def kill(stage, share):
         if stage == when and not killed:

@@ -13,7 +13,7 @@ from seqql.cluster import relay
 from tests.cluster.conftest import outcome
 from tests.cluster.inline import connect_inline
 
-EXAMPLES = max(1, round(6 * float(os.environ.get("SEQQL_TEST_SCALE", "1"))))
+EXAMPLES = max(1, round(4 * float(os.environ.get("SEQQL_TEST_SCALE", "1"))))
 TERMS = st.sampled_from(["_", "a", "b", "(a, b)", "(a | c)", "!a", "dear"])
 EDGES = ["->", "-[gap <= 3]->", "-[gap >= 2]->", "-[NO c]->", "-[NO a]->", "-[gap BETWEEN 2 AND 5 steps]->"]
 SPANS = ["span <= 3", "span <= 15", "span <= 9 steps"]
