@@ -94,9 +94,11 @@ def basis(query, pattern, sequences):
         match query.method:
             case "OBJECTS":
                 return 1
-            case "WINDOWS" | "MINIMAL WINDOWS":
-                times = points[0].moment.time, points[-1].moment.time
-                return len(windows_between(query, *times)) if window_bound(query) else 0
+            case "WINDOWS" | "MINIMAL WINDOWS" if window_bound(query):
+                windows = windows_between(query, points[0].moment.time, points[-1].moment.time)
+                return max(0, windows.stop - windows.start)  # `len` stops at 64 bits
+            case "MINIMAL WINDOWS":
+                return 0
             case "STARTS":
                 root = root_position(query.shape)
                 (event,), (term,) = pattern.elements[root], query.shape.nodes[root][1].terms
