@@ -97,7 +97,7 @@ def basis(query, pattern, sequences):
             case "WINDOWS" | "MINIMAL WINDOWS" if window_bound(query):
                 windows = windows_between(query, points[0].moment.time, points[-1].moment.time)
                 return max(0, windows.stop - windows.start)  # `len` stops at 64 bits
-            case "MINIMAL WINDOWS":
+            case "WINDOWS" | "MINIMAL WINDOWS":
                 return 0
             case "STARTS":
                 root = root_position(query.shape)
