@@ -120,7 +120,7 @@ def summary(outcomes):
         return [figure(what, f"geometric mean of {len(ratios)}", geometric_mean(ratios), ">=", goal)]
 
     return [
-        *mean("Speed", [each.speedup for each in outcomes], 5),
+        *mean("Speed", [each.speedup for each in outcomes], 10),
         *least(
             "Speed, where the peer needs a second", [each.speedup for each in outcomes if each.peer.seconds >= 1], 3
         ),
