@@ -60,7 +60,7 @@ def finish(run: Run, piece: Piece, before: Baton, race: Race) -> Ints:
 
 
 def _with_step_clock(piece: Piece) -> Piece:
-    """Kept points are no longer next to their old neighbours, so limits in steps need a clock of their own."""
+    """Kept points lack the steps between them, so limits in steps need a clock of their own."""
     timing = piece.problem.timing
     rules = timing.rules.copy()
     clock = rules[LATER + 1 :, CLOCK]

@@ -19,7 +19,7 @@ from seqql.kernel import Ints
 from seqql.mining.bounds import support_bounds, unfinished_of
 from seqql.mining.counters import Counter, counter
 from seqql.mining.neighbours import Anchors, frequent_neighbours
-from seqql.mining.reach import node_ranges
+from seqql.mining.node_ranges import node_ranges
 from seqql.mining.search import Crowded, Found, Goal, Level
 from seqql.mining.spelling import events_fitting, points_fitting
 from seqql.recognizer.postings import Postings, postings_of

@@ -45,40 +45,10 @@ def span_tables(problem: Problem) -> tuple[Ints, Ints]:
 
     def build() -> tuple[Ints, Ints]:
         rules = problem.timing.rules
-        span_end = _last_within(problem, np.flatnonzero((rules[:, BASE] == WHOLE) & (rules[:, TEST] == AT_MOST)))
+        span_end = last_within(problem, np.flatnonzero((rules[:, BASE] == WHOLE) & (rules[:, TEST] == AT_MOST)))
         return first_reaching(span_end), span_end
 
     return remembered(problem.of_query, "span_tables", build)
-
-
-def node_ranges(problem: Problem, anchor: int, steps: Ints) -> tuple[Ints, Ints]:
-    """By [node, step]: the first and last step of each node of a graph, in any occurrence with the anchor there."""
-    links, nodes, test = problem.layout.links, len(problem.layout.apart), problem.timing.rules[:, TEST]
-    low, high = (np.tile(table[steps], (nodes, 1)) for table in span_tables(problem))
-    low[anchor] = high[anchor] = steps
-
-    def tables(source: int, target: int) -> tuple[Ints, Ints, Ints]:
-        rules = links[(links[:, 0] == source) & (links[:, 1] == target), 2]
-        lower, upper = (tuple(rules[(test[rules] == AT_LEAST) == is_lower].tolist()) for is_lower in (True, False))
-
-        def build() -> tuple[Ints, Ints, Ints]:
-            last = _last_within(problem, upper)
-            return _first_beyond(problem, lower), last, first_reaching(last)
-
-        return remembered(problem.of_query, ("link", lower, upper), build)
-
-    arrows, placed = np.unique(links[:, :2], axis=0).tolist(), [anchor]
-    for known in placed:
-        for source, target in (arrow for arrow in arrows if known in arrow):
-            earliest, latest, earliest_source = tables(source, target)
-            if known == source:
-                low[target] = np.maximum(low[target], earliest[low[source]])
-                high[target] = np.minimum(high[target], latest[high[source]])
-            else:
-                low[source] = np.maximum(low[source], earliest_source[low[target]])
-                high[source] = np.minimum(high[source], high[target])
-            placed += {source, target} - set(placed)
-    return low, high
 
 
 def _build(problem: Problem, run: Run) -> Reach:
@@ -108,29 +78,29 @@ def _build(problem: Problem, run: Run) -> Reach:
     table = np.empty((len(rows), steps), np.int32)
     for (purpose, rules), index in rows.items():
         if purpose == EARLIEST:
-            table[index] = _first_beyond(problem, rules)
+            table[index] = first_beyond(problem, rules)
         else:
-            last = _last_within(problem, rules)
+            last = last_within(problem, rules)
             table[index] = first_reaching(last) if purpose == FLOOR else last
     return Reach(table, by_guard)
 
 
-def _last_within(problem: Problem, rules: Ints | tuple[int, ...]) -> Ints:
+def last_within(problem: Problem, rules: Ints | tuple[int, ...]) -> Ints:
     last = (problem.sequences.object_start[1:] - np.int32(1))[problem.step_object]
     for _, test, clock, _, bound in problem.timing.rules[list(rules)].tolist():
         np.minimum(last, farthest(problem, clock, int(test == NONE_BETWEEN), bound), out=last)
     return last
 
 
-def _first_beyond(problem: Problem, rules: tuple[int, ...]) -> Ints:
+def first_beyond(problem: Problem, rules: tuple[int, ...]) -> Ints:
     first = np.arange(len(problem.sequences.step_time), dtype=np.int32)
     for _, _, clock, _, bound in problem.timing.rules[list(rules)].tolist():
         np.maximum(first, farthest(problem, clock, 0, bound - 1) + 1, out=first)
     return first
 
 
-def first_reaching(last_within: Ints) -> Ints:
-    ends_before = np.bincount(last_within + 1, minlength=len(last_within) + 1)[:-1]
+def first_reaching(last: Ints) -> Ints:
+    ends_before = np.bincount(last + 1, minlength=len(last) + 1)[:-1]
     return np.cumsum(ends_before, dtype=np.int32)
 
 

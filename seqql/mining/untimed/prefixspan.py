@@ -80,7 +80,7 @@ def search(problem: Problem, goal: Goal, run: Run) -> Found:
         scratch = Scratch(tally, seen, entry, chosen, cursor, row_by_hash, by_match[:2], by_match[2], joining)
         return partial(_advance, goal, problem.hierarchy, shape, has_sets, has_outsiders, scratch)
 
-    # Merged rows no longer say which objects they stand for.
+    # Merged rows do not say which objects they stand for.
     return depth_first(new_kernel, root, frame, Walk(problem, goal._replace(keeps_sites=False), run))
 
 
